@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from driftward.arrays import Bools, Floats, Ints
-from driftward.events.cells import ABSENT
+from driftward.cells import ABSENT
 
 
 class Rows(msgspec.Struct, eq=False):

@@ -1,0 +1,1 @@
+"""Pure numerics, shared by the stream and by `compare`."""

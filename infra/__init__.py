@@ -1,0 +1,1 @@
+"""What runs Driftward: servers for development, the image, dashboards and deployment files."""

@@ -1,0 +1,1 @@
+"""One module for each topic. `harness` holds what they share; `peers` what they are set against."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from driftward.arrays import Bools, Floats, Ints
 from driftward.stats.jit import kernel
-from driftward.stats.ks import quick_p_value
+from driftward.stats.ks import exact_p_value, quick_p_value
 from driftward.stats.tables import Tables, count_numbers, table_quantiles
 
 FEWEST_VALUES = 5
@@ -26,7 +26,7 @@ class Contrast(msgspec.Struct, eq=False, frozen=True):
       format is no change; for categories, the total variation distance.
     - `missing_p`: of a G-test of the share of nulls.
     - `unseen`: how many current values are in categories that the reference lacks.
-    - `enough`: each side has `FEWEST_VALUES`. Without it the figures are no ground for a verdict.
+    - `n_reference`, `n_current`: the values counted.
     """
 
     psi: Floats
@@ -36,14 +36,31 @@ class Contrast(msgspec.Struct, eq=False, frozen=True):
     missing_p: Floats
     unseen: Ints
     categorical: Bools
-    enough: Bools
+    n_reference: Ints
+    n_current: Ints
+
+    @property
+    def enough(self) -> Bools:
+        """Without `FEWEST_VALUES` on each side, the figures are no ground for a verdict."""
+        enough: Bools = np.minimum(self.n_reference, self.n_current) >= FEWEST_VALUES
+        return enough
+
+    def p_value_against(self, level: float) -> Floats:
+        """`p_value`, made exact wherever its error could put it on the wrong side of `level`."""
+        p_value = self.p_value.copy()
+        doubt = 1.1 if level >= 1e-4 else 1.1 * (1e-4 / level) ** 0.25
+        for f in ((p_value > level / doubt) & (p_value < level * doubt)).nonzero()[0]:
+            if not self.categorical[f]:
+                sizes = int(self.n_reference[f]), int(self.n_current[f])
+                p_value[f] = exact_p_value(self.ks[f], *sizes)
+        return p_value
 
 
 def contrast(reference: Tables, current: Tables) -> Contrast:
     a, b = reference.padded(len(current)), current.padded(len(reference))
     psi, ks, p_value, effect, missing_p = np.full((5, len(a)), np.nan)
-    categorical, enough = np.empty(len(a), np.bool_), np.minimum(a.n, b.n) >= FEWEST_VALUES
-    found = Contrast(psi, ks, p_value, effect, missing_p, np.zeros_like(a.n), categorical, enough)
+    unseen, categorical = np.zeros(len(a), np.int64), np.empty(len(a), np.bool_)
+    found = Contrast(psi, ks, p_value, effect, missing_p, unseen, categorical, a.n, b.n)
     _contrast_numbers(
         a.starts, a.values, a.counts, a.n, a.missing,
         b.starts, b.values, b.counts, b.n, b.missing,

@@ -48,7 +48,7 @@ def exact_p_value(distance: float, m: int, n: int) -> float:
 
 @kernel
 def quick_p_value(distance: float, m: int, n: int) -> float:
-    """Within 5% of `exact_p_value` wherever that is above 1e-4."""
+    """Within 5% of `exact_p_value` wherever that is above 1e-4, given 5 values a side."""
     if m < n:
         m, n = n, m
     if m > _LARGEST_EXACT:
@@ -56,7 +56,9 @@ def quick_p_value(distance: float, m: int, n: int) -> float:
     # Hodges' shift (1958, equation 5.3), less half a step of the lattice that distances lie on.
     shift = (m + 2 * n - 3 * math.gcd(m, n)) / (6 * math.sqrt(m * n * (m + n)))
     p = _kolmogorov(distance * math.sqrt(m * n / (m + n)) + shift)
-    if n < _SMALLEST_ASYMPTOTIC and p > _NEGLIGIBLE:
+    # Between nearly equal sizes the lattice beats against the bound, and the law settles later.
+    settled = _SMALLEST_ASYMPTOTIC * (6 if 0 < m - n < 10 else 1)
+    if n < settled and p > _NEGLIGIBLE:
         return _share_of_paths_outside(distance, m, n)
     return p
 

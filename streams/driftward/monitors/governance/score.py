@@ -1,0 +1,62 @@
+"""The drift score: the share of the monitored features that differ from the reference."""
+
+from collections.abc import Sequence
+from itertools import compress
+from typing import NamedTuple
+
+from driftward.config.governance import Governance
+from driftward.records.alarms import Severity
+from driftward.records.governance import Level
+from driftward.stats.contrast import Contrast
+
+_SEVERITIES: dict[Level, Severity] = {"minor": "info", "moderate": "warning", "major": "critical"}
+
+
+class DriftRating(NamedTuple):
+    """`score` and `level` count the `drifted` features, as published.
+
+    `alarm_level` counts only those that also `moved` by the minimum effect, since in a large
+    window any difference at all is significant.
+    """
+
+    score: float
+    level: Level
+    alarm_level: Level
+    features: int
+    tested: int
+    drifted: tuple[str, ...]
+    moved: tuple[str, ...]
+
+    @property
+    def severity(self) -> Severity | None:
+        return _SEVERITIES.get(self.alarm_level)
+
+
+def rate_drift(names: Sequence[str], contrast: Contrast, settings: Governance) -> DriftRating:
+    """Test each feature at alpha / K. One with too few values is not tested, but counts in K."""
+    features = max(len(names), 1)
+    level, enough = settings.alpha / features, contrast.enough
+    differs = enough & (contrast.p_value_against(level) < level)
+    drifted = tuple(compress(names, differs))
+    moved = tuple(compress(names, differs & (contrast.effect >= settings.min_effect)))
+    tested = int(enough.sum())
+    return DriftRating(
+        score=len(drifted) / features,
+        level=level_of(len(drifted) / features, tested / features, settings),
+        alarm_level=level_of(len(moved) / features, tested / features, settings),
+        features=len(names),
+        tested=tested,
+        drifted=drifted,
+        moved=moved,
+    )
+
+
+def level_of(score: float, share_tested: float, settings: Governance) -> Level:
+    """With so few features tested that no score could be drift, the level is unknown."""
+    if score >= settings.major:
+        return "major"
+    if score >= settings.moderate:
+        return "moderate"
+    if score >= settings.minor:
+        return "minor"
+    return "none" if share_tested >= settings.minor else "unknown"

@@ -1,0 +1,113 @@
+"""CSV and its relatives.
+
+DuckDB's own sniffer takes a title for a header and an unclosed quote for one long cell. So the
+text is first copied without its titles, as UTF-8 with one record a line, and read with no guessing.
+"""
+
+import csv
+import io
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TextIO
+
+from driftward.errors import InputError
+from driftward.files.formats.layout import find_header, usual_width
+from driftward.files.table import Column, Table
+from driftward.files.tally import Tally
+from driftward.files.workspace import Workspace, literal, literals
+
+NO_CELL = "\x01"
+"""How a copy spells a cell that its row does not have."""
+
+_SEPARATORS = ",;\t|"
+_LAYOUT_LINES = 100
+_BLOCK = 1 << 20
+_TOTALS = ("total", "totals", "Total", "Totals", "TOTAL", "TOTALS", "Grand Total", "Grand total")
+
+
+def open_delimited(workspace: Workspace, text: TextIO, tally: Tally) -> Table:
+    lines = list(itertools.islice(text, _LAYOUT_LINES))
+    try:
+        separator = max(_SEPARATORS, key=lambda one: _fit(lines, one))
+        rows, ends = _records(lines, separator)
+    except csv.Error as error:
+        raise InputError(f"this is not a table ({error})") from error
+    header, data = find_header(rows)
+    above = ends[data - 1]
+    copy = workspace.new_file()
+    with copy.open("w", encoding="utf-8", newline="") as out:
+        _copy_records("".join(lines[above:]), text, out, separator, above)
+    names = [" ".join(cell.split()) for cell in rows[header]]
+    return Table(
+        workspace, scan(copy, len(names), separator), _columns(names), tally, separator=separator
+    )
+
+
+def scan(copy: Path, width: int, separator: str = ",") -> str:
+    """A copy's rows, as `Table.rows`. Blank rows are no rows at all."""
+    cells = [f"c{at}" for at in range(width)]
+    types = ", ".join(f"{cell}: 'VARCHAR'" for cell in [*cells, "spare", "spare2"])
+    return f"""(
+        SELECT *, 1 AS weight, CASE
+            WHEN spare > ' ' OR spare2 > ' ' THEN 'more cells than the header has names'
+            WHEN c0 IN ({literals(_TOTALS)}) THEN 'a row of totals'
+        END AS flaw
+        FROM read_csv(
+            {literal(str(copy))}, columns = {{{types}}}, delim = {literal(separator)},
+            quote = '"', escape = '"', new_line = '\\n', nullstr = {literal(NO_CELL)},
+            header = false, auto_detect = false, null_padding = true, strict_mode = false,
+            buffer_size = 4000000, max_line_size = 2000000
+        )
+        WHERE CASE WHEN c0 >= '!' THEN true ELSE trim(concat({", ".join(cells)})) <> '' END
+    )"""
+
+
+def _records(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
+    """The rows of these lines, and the line on which each ends."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    read = [(row, reader.line_num) for row in reader]
+    return [row for row, _ in read], [end for _, end in read]
+
+
+def _fit(lines: list[str], separator: str) -> tuple[int, int]:
+    """A true separator splits the header too, which a decimal comma does not."""
+    rows, _ = _records(lines, separator)
+    width, agreeing = usual_width(rows)
+    try:
+        named = len(rows[find_header(rows)[0]])
+    except InputError:
+        return -1, width
+    return (agreeing if named > 1 else 0), width
+
+
+def _columns(names: Sequence[str]) -> list[Column]:
+    named = [Column(name, f"c{at}") for at, name in enumerate(names) if name]
+    for name, count in Counter(column.name for column in named).items():
+        if count > 1:
+            raise InputError(f"{count} columns are named {name!r}; give each its own name")
+    return named
+
+
+def _copy_records(block: str, text: TextIO, out: TextIO, separator: str, above: int) -> None:
+    """Copy whole blocks, until a quote is left open at the end of a line."""
+    while block := block or text.read(_BLOCK) + text.readline():
+        if '"' in block and any(line.count('"') % 2 for line in block.split("\n")):
+            _copy_parsed(itertools.chain(io.StringIO(block), text), out, separator, above)
+            return
+        out.write(block)
+        above += block.count("\n")
+        block = ""
+
+
+def _copy_parsed(lines: Iterable[str], out: TextIO, separator: str, above: int) -> None:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    writer = csv.writer(out, delimiter=separator, lineterminator="\n")
+    done = 0
+    try:
+        for row in reader:
+            writer.writerow([cell.replace("\n", " ") for cell in row])
+            done = reader.line_num
+    except csv.Error as error:
+        raise InputError(f"a quote on line {above + done + 1} is not closed properly") from error

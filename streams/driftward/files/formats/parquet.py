@@ -1,0 +1,42 @@
+"""Parquet, with the members of a struct as columns named `struct.member`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from driftward.files.table import Column, Table
+from driftward.files.tally import Tally
+from driftward.files.workspace import Workspace, literal
+
+# FLOAT is read through its shortest text, so that 36.6 stays the 36.6 that a CSV file would hold.
+_NUMERIC = ("tinyint", "smallint", "integer", "bigint", "double", "decimal")
+
+
+def open_parquet(workspace: Workspace, path: Path, tally: Tally) -> Table:
+    # DuckDB would take brackets and stars in the user's path for a pattern.
+    link = workspace.new_file()
+    link.symlink_to(path.resolve())
+    file = f"read_parquet({literal(str(link))})"
+    schema = workspace.database.sql(f"FROM {file}")
+    leaves = [
+        leaf
+        for at, (name, kind) in enumerate(zip(schema.columns, schema.types, strict=True))
+        for leaf in _leaves(name.strip(), f"#{at + 1}", kind)
+    ]
+    cells = ", ".join(f"{sql} AS c{at}" for at, (_, sql, _) in enumerate(leaves))
+    rows = f"(SELECT {cells}, 1 AS weight, NULL::VARCHAR AS flaw FROM {file})"
+    columns = [
+        Column(name.removeprefix("values."), f"c{at}", numeric, name.startswith("values."))
+        for at, (name, _, numeric) in enumerate(leaves)
+    ]
+    return Table(workspace, rows, columns, tally)
+
+
+def _leaves(name: str, sql: str, kind: Any) -> Iterator[tuple[str, str, bool]]:
+    if kind.id == "struct":
+        for member, inner in kind.children:
+            yield from _leaves(f"{name}.{member}", f"({sql})[{literal(member)}]", inner)
+    elif kind.id.removeprefix("u") in _NUMERIC:
+        yield name, sql, True
+    else:
+        yield name, f"{sql}::VARCHAR", False

@@ -1,0 +1,235 @@
+"""Parse a table's cells in one pass, and account for every row and every cell that is lost."""
+
+from dataclasses import dataclass, field
+
+from driftward import limits
+from driftward.errors import InputError
+from driftward.files import numbers, timestamps
+from driftward.files.numbers import NULL_WORDS, Survey, trimmed
+from driftward.files.options import ReadOptions
+from driftward.files.table import Column, Table
+from driftward.files.tally import counted
+from driftward.files.timestamps import Clock, UnsettledError
+from driftward.files.workspace import literal, literals
+
+_YES = ("1", "1.0", "1,0", "true", "t", "yes", "y", "positive")
+_NO = ("0", "0.0", "0,0", "false", "f", "no", "n", "negative")
+_NAN = "'nan'::DOUBLE"
+_TIME_RANGE = (-2_208_988_800_000_000, 253_370_764_800_000_000)  # the years 1900 to 9998
+
+
+@dataclass
+class Wanted:
+    """The columns to parse. Each of `features` holds numbers or text, as its cells show."""
+
+    features: list[Column] = field(default_factory=list)
+    numbers: list[Column] = field(default_factory=list)
+    truths: list[Column] = field(default_factory=list)
+    texts: list[Column] = field(default_factory=list)
+    embedding: list[Column] = field(default_factory=list)
+    times: dict[str, list[Column]] = field(default_factory=dict)
+    required: list[Column] = field(default_factory=list)
+    """Texts without which a row is skipped. So it is without its `time`."""
+    categories: list[Column] | None = None
+    """The features that are kept even as text; by default, all."""
+
+
+@dataclass(frozen=True)
+class Spelling:
+    decimals: dict[Column, str]
+    categories: list[Column]
+    clocks: dict[str, Clock]
+    surveys: dict[Column, Survey] = field(compare=False)
+
+
+@dataclass
+class Loaded:
+    """`table` has each column under its `sql`, then `flaw`, `embedding` and each of the times.
+
+    A number is NaN if missing, NULL if unreadable, and -inf if its row does not have it.
+    A text is NULL if missing; a category is '' if missing, and NULL if its row does not have it.
+    """
+
+    table: str
+    numbers: list[Column]
+    categories: list[Column]
+    empty: list[Column]
+
+
+def load(table: Table, wanted: Wanted, options: ReadOptions) -> Loaded:
+    """Spellings are guessed from the first rows, and from all if any cell then fails to parse."""
+    try:
+        spelling = _find_spelling(table, table.head, wanted, options)
+    except UnsettledError:
+        spelling = _find_spelling(table, table.whole, wanted, options)
+    stored = table.workspace.store(_query(table, wanted, spelling, options))
+    if _surprised(table, stored, wanted, spelling):
+        guess, spelling = spelling, _find_spelling(table, table.whole, wanted, options)
+        if spelling != guess:
+            table.workspace.drop(stored)
+            stored = table.workspace.store(_query(table, wanted, spelling, options))
+    _account(table, stored, wanted, spelling)
+    numeric = [column for column in wanted.features if column in spelling.decimals]
+    return Loaded(stored, numeric, spelling.categories, _empty(table, stored, numeric))
+
+
+def _find_spelling(table: Table, rows: str, wanted: Wanted, options: ReadOptions) -> Spelling:
+    clocks = {
+        name: timestamps.find_clock(table, rows, columns, options.time_format)
+        for name, columns in wanted.times.items()
+    }
+    always = wanted.numbers + (wanted.embedding if len(wanted.embedding) > 1 else [])
+    surveys = numbers.survey(table, rows, wanted.features + always, options)
+    texts = {column for column in wanted.features if not surveys[column].numeric}
+    numeric = {column: one for column, one in surveys.items() if column not in texts}
+    kept = wanted.features if wanted.categories is None else wanted.categories
+    categories = [column for column in kept if column in texts]
+    return Spelling(numbers.decimal_marks(table, numeric, options), categories, clocks, surveys)
+
+
+def _query(table: Table, wanted: Wanted, spelling: Spelling, options: ReadOptions) -> str:
+    """Three layers, so that nothing is parsed twice: parse, check, then judge the row."""
+    parsed = [
+        f"{numbers.parse_sql(column, decimal, options)} AS {column.sql}_number"
+        for column, decimal in spelling.decimals.items()
+    ]
+    checked = ["weight", "flaw"]
+    for name, clock in spelling.clocks.items():
+        parsed += [f"{clock.local_sql} AS {name}_wall", f"{clock.universal_sql} AS {name}_utc"]
+        time = f"coalesce({name}_wall, {name}_utc)"
+        checked += [
+            f"CASE WHEN {time} BETWEEN {_TIME_RANGE[0]} AND {_TIME_RANGE[1]} THEN {time} END"
+            f" AS {name}",
+            f"{name}_wall IS NOT NULL AS {name}_local",
+            f"CASE WHEN {time} IS NULL THEN {timestamps.blank_sql(clock.cell)} END AS {name}_blank",
+        ]
+    absent = "'-inf'::DOUBLE" if table.sparse else _NAN
+    cells = {column: _text_sql(column) for column in wanted.texts}
+    cells |= {column: _truth_sql(column) for column in wanted.truths}
+    cells |= {column: _category_sql(column, table, options) for column in spelling.categories}
+    cells |= {
+        column: _number_sql(column, _NAN if column in wanted.numbers else absent, options)
+        for column in _numbers(wanted, spelling)
+    }
+    checked += [f"{sql} AS {column.sql}" for column, sql in cells.items()]
+    if wanted.embedding:
+        checked.append(f"{_embedding_sql(wanted.embedding)} AS embedding")
+    flaws = " ".join(
+        f"WHEN {test} THEN {literal(reason)}" for test, reason in _flaws(wanted, spelling)
+    )
+    return f"""
+        SELECT * REPLACE (CASE WHEN flaw IS NOT NULL THEN flaw {flaws} END AS flaw)
+        FROM (SELECT {", ".join(checked)} FROM (SELECT {", ".join(["*", *parsed])} FROM {table.rows}))
+    """
+
+
+def _numbers(wanted: Wanted, spelling: Spelling) -> list[Column]:
+    return [column for column in wanted.features + wanted.numbers if column in spelling.decimals]
+
+
+def _number_sql(column: Column, absent: str, options: ReadOptions) -> str:
+    checked = numbers.check_sql(f"{column.sql}_number", options)
+    return f"CASE WHEN {column.sql} IS NULL THEN {absent} ELSE {checked} END"
+
+
+def _text_sql(column: Column) -> str:
+    cell = column.text
+    if column.numeric:  # pandas stores whole ids as floats once one is missing
+        return f"nullif(regexp_replace({cell}, '\\.0$', ''), 'nan')"
+    return f"nullif({_tidy(cell)}, '')"
+
+
+def _category_sql(column: Column, table: Table, options: ReadOptions) -> str:
+    markers = literals([*NULL_WORDS, *(marker.strip().lower() for marker in options.missing)])
+    cell = _tidy(column.sql if table.sparse else f"coalesce({column.sql}, '')")
+    return f"CASE WHEN lower({cell}) IN ({markers}) THEN '' ELSE {cell} END"
+
+
+def _tidy(cell: str) -> str:
+    return f"nfc_normalize({trimmed(cell)})"
+
+
+def _truth_sql(column: Column) -> str:
+    cell = f"coalesce(lower({trimmed(column.text)}), '')"
+    return f"""CASE WHEN {cell} IN ({literals(_YES)}) THEN 1 WHEN {cell} IN ({literals(_NO)}) THEN 0
+        WHEN {cell} IN ({literals(NULL_WORDS)}) THEN {_NAN} END"""
+
+
+def _embedding_sql(columns: list[Column]) -> str:
+    """NULL for a row without one. A part that cannot be read is NULL or NaN within it."""
+    if len(columns) == 1:
+        cell = columns[0].text
+        return f"""coalesce(try_cast({cell} AS FLOAT[]),
+            CASE WHEN NOT {timestamps.blank_sql(cell)} THEN [try_cast({cell} AS FLOAT)] END)"""
+    parts = ", ".join(f"try_cast({column.sql}_number AS FLOAT)" for column in columns)
+    ends = " OR ".join(
+        f"({end.sql} IS NOT NULL AND NOT coalesce(isnan({end.sql}_number), false))"
+        for end in (columns[0], columns[-1])
+    )
+    return f"CASE WHEN {ends} THEN [{parts}] END"
+
+
+def _flaws(wanted: Wanted, spelling: Spelling) -> list[tuple[str, str]]:
+    flaws = []
+    if "time" in wanted.times:
+        flaws += [("time_blank", "no time"), ("time IS NULL", "a time that cannot be read")]
+    flaws += [(f"{column.sql} IS NULL", f"no {column.name}") for column in wanted.required]
+    if wanted.times:  # the limits are those of events
+        flaws += [
+            (
+                f"CASE WHEN strlen({column.sql}) > {limits.TEXT_LENGTH} THEN length({column.sql}) > "
+                f"{limits.TEXT_LENGTH} ELSE contains({column.sql}, chr(0)) END",
+                f"{column.name} holds a NUL or over {limits.TEXT_LENGTH} characters",
+            )
+            for column in wanted.texts + spelling.categories
+        ]
+    if wanted.embedding:
+        whole = "list_count(embedding) = len(embedding) AND isfinite(list_sum(embedding))"
+        flaws.append((f"NOT ({whole})", "an embedding with a part that is not a number"))
+    return flaws
+
+
+def _unread(table: Table, stored: str, columns: list[Column]) -> dict[Column, tuple[int, int]]:
+    """For each column with cells that could not be read: how many, and how many rows in all."""
+    counts = "".join(f", count({column.sql})" for column in columns)
+    rows, *read = table.workspace.row(f"SELECT count(*){counts} FROM {stored} WHERE flaw IS NULL")
+    return {column: (rows - n, rows) for column, n in zip(columns, read, strict=True) if n < rows}
+
+
+def _empty(table: Table, stored: str, columns: list[Column]) -> list[Column]:
+    tests = "".join(f", bool_or(isfinite({column.sql}))" for column in columns)
+    _, *filled = table.workspace.row(f"SELECT count(*){tests} FROM {stored} WHERE flaw IS NULL")
+    return [column for column, some in zip(columns, filled, strict=True) if not some]
+
+
+def _surprised(table: Table, stored: str, wanted: Wanted, spelling: Spelling) -> bool:
+    tests = [f"({name} IS NULL AND NOT coalesce({name}_blank, false))" for name in wanted.times]
+    tests += [f"(flaw IS NULL AND {column.sql} IS NULL)" for column in _numbers(wanted, spelling)]
+    return bool(
+        tests and table.workspace.rows(f"SELECT 1 FROM {stored} WHERE {' OR '.join(tests)} LIMIT 1")
+    )
+
+
+def _account(table: Table, stored: str, wanted: Wanted, spelling: Spelling) -> None:
+    tally = table.tally
+    for flaw, rows in table.workspace.rows(
+        f"SELECT flaw, sum(weight) FROM {stored} GROUP BY flaw ORDER BY flaw"
+    ):
+        if flaw is None:
+            tally.used += rows
+        else:
+            tally.skipped[flaw] += rows
+    for column, (cells, _) in _unread(table, stored, _numbers(wanted, spelling)).items():
+        word = spelling.surveys[column].examples.get("word")
+        example = f", such as {word[:40]!r}" if word else ""
+        tally.notes.append(
+            f"{column.name}: no usable number in {counted(cells, 'cell')}{example}; counted as missing"
+        )
+    for column, (cells, rows) in _unread(table, stored, wanted.truths).items():
+        # Grades from 0 to 4 would otherwise pass as the few that happen to be 0 or 1.
+        if cells > max(1, rows // 100):
+            raise InputError(
+                f"{column.name!r} must hold 1 or 0, yes or no, but {cells:,} cells hold something "
+                f"else; recode it, or add --ignore {column.name!r}"
+            )
+        tally.notes.append(f"{column.name}: neither 1 nor 0 in {counted(cells, 'cell')}; left out")

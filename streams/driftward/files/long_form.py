@@ -1,0 +1,98 @@
+"""Turn a table with a name column and a value column into one with a column for each name."""
+
+from dataclasses import replace
+
+from driftward.errors import InputError
+from driftward.limits import FEATURES_PER_SOURCE
+from driftward.files import headers
+from driftward.files.options import ReadOptions
+from driftward.files.table import Column, Table
+from driftward.files.workspace import literal
+
+_NAMES = ("feature", "metric", "variable", "measurement", "parameter", "signal", "name", "type")
+
+
+def widen(table: Table, options: ReadOptions) -> Table:
+    """Rows that agree in all their other cells become one. A wide table comes back as it is."""
+    pair = _name_and_value(table, options)
+    if pair is None:
+        return table
+    name, value = pair
+    unit = table.find("unit", "units")
+    others = [column for column in table.columns if column not in (name, value, unit)]
+    long = table.workspace.store(f"""
+        SELECT * REPLACE (
+            coalesce(flaw, CASE WHEN coalesce(trim({name.text}), '') = ''
+                THEN {literal(f"no name in {name.name!r}")} END) AS flaw
+        ), trim({name.text}) AS name, coalesce({f"trim({unit.text})" if unit else "NULL"}, '') AS unit
+        FROM {table.rows}
+    """)
+    readings = _readings(table, long, name)
+    keys = ", ".join([*(c.sql for c in others if not _numbers_rows(table, c)), "flaw"])
+    cells = [f"any_value({c.sql}) AS {c.sql}" for c in others if _numbers_rows(table, c)] + [
+        f"any_value(coalesce({value.text}, '')) FILTER ({test}) AS w{at}"
+        for at, test in enumerate(readings.values())
+    ]
+    table.workspace.make_room(len(others) + len(readings))
+    wide = table.workspace.store(f"""
+        SELECT {", ".join([keys, *cells])}, count(*) AS weight
+        FROM (
+            SELECT *, rowid AS position,
+                row_number() OVER (PARTITION BY {keys}, name, unit ORDER BY rowid) AS occurrence
+            FROM {long}
+        )
+        GROUP BY {keys}, occurrence ORDER BY min(position)
+    """)
+    table.workspace.drop(long)
+    added = [Column(feature, f"w{at}", reading=True) for at, feature in enumerate(readings)]
+    return replace(table, rows=wide, columns=others + added, sparse=True)
+
+
+def _name_and_value(table: Table, options: ReadOptions) -> tuple[Column, Column] | None:
+    mapped = options.fields
+    value = table.require(mapped["value"], "--map") if "value" in mapped else table.find("value")
+    name = table.require(mapped["name"], "--map") if "name" in mapped else table.find(*_NAMES)
+    if "name" in mapped or "value" in mapped:
+        if name is None or value is None:
+            raise InputError("the long form needs both --map name=COLUMN and --map value=COLUMN")
+        return name, value
+    if name is None or value is None or name.reading or value.reading:
+        return None
+    spoken_for = (options.source, options.subject, *options.features, *options.ignore)
+    spoken_for += (*options.cohort, *options.context, *mapped.values())
+    taken = {table.find(column) for column in spoken_for if column}
+    return None if taken & {name, value} else (name, value)
+
+
+def _numbers_rows(table: Table, column: Column) -> bool:
+    """A counter or a row's own id would keep apart the readings that belong together."""
+    if not headers.is_identifier(column.name):
+        return False
+    distinct, rows = table.workspace.row(
+        f"SELECT count(DISTINCT {column.sql}), count(*) FROM {table.head}"
+    )
+    return bool(distinct == rows and headers.words(column.name) in ("id", "index", "row"))
+
+
+def _readings(table: Table, long: str, name: Column) -> dict[str, str]:
+    """Each feature, and the test for its rows. A name that comes in two units is two features."""
+    found = table.workspace.rows(f"""
+        SELECT name, list(DISTINCT unit ORDER BY unit) FILTER (unit <> '') FROM {long}
+        WHERE flaw IS NULL GROUP BY name ORDER BY min(rowid) LIMIT {FEATURES_PER_SOURCE + 1}
+    """)
+    if len(found) > FEATURES_PER_SOURCE:
+        raise InputError(
+            f"{name.name!r} holds over {FEATURES_PER_SOURCE:,} names; "
+            f"if they do not name features, add --ignore {name.name!r}"
+        )
+    readings = {}
+    for feature, units in found:
+        test = f"name = {literal(feature)}"
+        if len(units or ()) < 2:
+            readings[feature] = test
+            continue
+        for unit in ["", *units]:
+            readings[f"{feature} ({unit})" if unit else feature] = (
+                f"{test} AND unit = {literal(unit)}"
+            )
+    return readings

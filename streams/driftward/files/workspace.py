@@ -1,0 +1,96 @@
+"""A private DuckDB database that spills to a private folder, and leaves nothing behind."""
+
+import itertools
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from driftward.errors import DriftwardError, InputError
+
+_THREADS = min(os.cpu_count() or 1, 4)
+_BASE_MEGABYTES = 64 * _THREADS
+_MEGABYTES_A_COLUMN = 2 * _THREADS
+
+
+class Workspace:
+    def __init__(self, database: duckdb.DuckDBPyConnection, folder: Path) -> None:
+        self.database = database
+        self._folder = folder
+        self._serial = itertools.count()
+        self._columns = 0
+
+    def new_file(self) -> Path:
+        return self._folder / f"file{next(self._serial)}"
+
+    def store(self, query: str) -> str:
+        """Keep a query's rows, in their order, and return the name of their table."""
+        name = f"table{next(self._serial)}"
+        self.database.execute(f"CREATE TABLE {name} AS {query}")
+        return name
+
+    def drop(self, name: str) -> None:
+        self.database.execute(f"DROP TABLE {name}")
+
+    def rows(self, query: str) -> list[tuple[Any, ...]]:
+        return self.database.execute(query).fetchall()
+
+    def row(self, query: str) -> tuple[Any, ...]:
+        return self.rows(query)[0]
+
+    def make_room(self, columns: int) -> None:
+        """DuckDB pins a few blocks for each column, so memory follows width and never length."""
+        self._columns = max(self._columns, columns)
+        megabytes = _BASE_MEGABYTES + _MEGABYTES_A_COLUMN * self._columns
+        self.database.execute(f"SET memory_limit = '{megabytes}MB'")
+
+
+@contextmanager
+def open_workspace() -> Iterator[Workspace]:
+    with tempfile.TemporaryDirectory(prefix="driftward-") as folder:
+        settings: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "temp_directory": folder,
+            "threads": _THREADS,
+        }
+        with duckdb.connect(config=settings) as database:
+            database.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+            try:
+                yield Workspace(database, Path(folder))
+            except duckdb.OutOfMemoryException as error:
+                raise DriftwardError(
+                    f"no room to sort the files; point TMPDIR at a larger disk ({brief(error)})"
+                ) from error
+
+
+@contextmanager
+def reading(file: str) -> Iterator[None]:
+    """Whatever is wrong with a file comes out as one line that starts with its name."""
+    try:
+        yield
+    except duckdb.OutOfMemoryException:
+        raise
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror or error}") from error
+    except (InputError, duckdb.Error) as error:
+        raise InputError(f"{file}: {brief(error)}") from error
+
+
+def brief(error: Exception) -> str:
+    return str(error).partition("\n")[0]
+
+
+def literal(text: str) -> str:
+    """Text as SQL. Nothing else from a file or a flag enters a query: columns go by position."""
+    printable = text.encode(errors="replace").decode().replace("\0", "")
+    return "'" + printable.replace("'", "''") + "'"
+
+
+def literals(texts: Iterable[str]) -> str:
+    return ", ".join(map(literal, texts))

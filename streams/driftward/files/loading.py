@@ -117,10 +117,9 @@ def _query(table: Table, wanted: Wanted, spelling: Spelling, options: ReadOption
     flaws = " ".join(
         f"WHEN {test} THEN {literal(reason)}" for test, reason in _flaws(wanted, spelling)
     )
-    return f"""
-        SELECT * REPLACE (CASE WHEN flaw IS NOT NULL THEN flaw {flaws} END AS flaw)
-        FROM (SELECT {", ".join(checked)} FROM (SELECT {", ".join(["*", *parsed])} FROM {table.rows}))
-    """
+    rows = f"SELECT {', '.join(['*', *parsed])} FROM {table.rows}"
+    rows = f"SELECT {', '.join(checked)} FROM ({rows})"
+    return f"SELECT * REPLACE (CASE WHEN flaw NOTNULL THEN flaw {flaws} END AS flaw) FROM ({rows})"
 
 
 def _numbers(wanted: Wanted, spelling: Spelling) -> list[Column]:
@@ -175,14 +174,13 @@ def _flaws(wanted: Wanted, spelling: Spelling) -> list[tuple[str, str]]:
         flaws += [("time_blank", "no time"), ("time IS NULL", "a time that cannot be read")]
     flaws += [(f"{column.sql} IS NULL", f"no {column.name}") for column in wanted.required]
     if wanted.times:  # the limits are those of events
-        flaws += [
-            (
-                f"CASE WHEN strlen({column.sql}) > {limits.TEXT_LENGTH} THEN length({column.sql}) > "
-                f"{limits.TEXT_LENGTH} ELSE contains({column.sql}, chr(0)) END",
-                f"{column.name} holds a NUL or over {limits.TEXT_LENGTH} characters",
-            )
-            for column in wanted.texts + spelling.categories
-        ]
+        longest = limits.TEXT_LENGTH
+        for column in wanted.texts + spelling.categories:
+            text, name = column.sql, column.name
+            flaws += [
+                (f"contains({text}, chr(0))", f"a NUL in {name}"),
+                (f"length({text}) > {longest}", f"over {longest} characters in {name}"),
+            ]
     if wanted.embedding:
         whole = "list_count(embedding) = len(embedding) AND isfinite(list_sum(embedding))"
         flaws.append((f"NOT ({whole})", "an embedding with a part that is not a number"))
@@ -222,9 +220,8 @@ def _account(table: Table, stored: str, wanted: Wanted, spelling: Spelling) -> N
     for column, (cells, _) in _unread(table, stored, _numbers(wanted, spelling)).items():
         word = spelling.surveys[column].examples.get("word")
         example = f", such as {word[:40]!r}" if word else ""
-        tally.notes.append(
-            f"{column.name}: no usable number in {counted(cells, 'cell')}{example}; counted as missing"
-        )
+        unusable = f"no usable number in {counted(cells, 'cell')}{example}"
+        tally.notes.append(f"{column.name}: {unusable}; counted as missing")
     for column, (cells, rows) in _unread(table, stored, wanted.truths).items():
         # Grades from 0 to 4 would otherwise pass as the few that happen to be 0 or 1.
         if cells > max(1, rows // 100):

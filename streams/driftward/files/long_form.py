@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from driftward.errors import InputError
-from driftward.limits import FEATURES_PER_SOURCE
 from driftward.files import headers
 from driftward.files.options import ReadOptions
 from driftward.files.table import Column, Table
 from driftward.files.workspace import literal
+from driftward.limits import FEATURES_PER_SOURCE
 
 _NAMES = ("feature", "metric", "variable", "measurement", "parameter", "signal", "name", "type")
 
@@ -20,11 +20,12 @@ def widen(table: Table, options: ReadOptions) -> Table:
     name, value = pair
     unit = table.find("unit", "units")
     others = [column for column in table.columns if column not in (name, value, unit)]
+    units = f"coalesce(trim({unit.text}), '')" if unit else "''"
     long = table.workspace.store(f"""
         SELECT * REPLACE (
             coalesce(flaw, CASE WHEN coalesce(trim({name.text}), '') = ''
                 THEN {literal(f"no name in {name.name!r}")} END) AS flaw
-        ), trim({name.text}) AS name, coalesce({f"trim({unit.text})" if unit else "NULL"}, '') AS unit
+        ), trim({name.text}) AS name, {units} AS unit
         FROM {table.rows}
     """)
     readings = _readings(table, long, name)

@@ -75,10 +75,10 @@ class Recording:
 
     def _labels_of(self, monitor: str, sheet: Sheet) -> Iterator[Label]:
         kind, fields = self.config.monitors[monitor].kind, sheet.fields
-        meant_for = literal(monitor if sheet.holds_events else self.named_monitor or "")
+        default = literal(monitor if sheet.holds_events else self.named_monitor or "")
         with self.workspace.database.cursor() as cursor:
             cursor.execute(f"""
-                SELECT source, {fields["id"]}, coalesce({fields.get("monitor", "NULL")}, {meant_for}),
+                SELECT source, {fields["id"]}, coalesce({fields.get("monitor", "NULL")}, {default}),
                     coalesce({fields.get("label_time", "NULL")}, time) AS known, {fields["label"]}
                 FROM {sheet.rows} WHERE {_labelled(sheet)} ORDER BY known, position
             """)
@@ -163,9 +163,10 @@ def _with_ids(sheet: Sheet) -> Sheet:
     content += [sheet.fields[name] for name in ("score", "subject_id") if name in sheet.fields]
     if "embedding" in sheet.fields:
         content.append("embedding[:8]")
+    joined = ", ".join(f"{cell}::VARCHAR" for cell in content)
     rows = f"""(
-        SELECT *, digest || '-' || row_number() OVER (PARTITION BY digest ORDER BY position) AS made_id
-        FROM (SELECT *, md5(concat_ws('|', {", ".join(f"{c}::VARCHAR" for c in content)}))[:16] AS digest
-            FROM {sheet.rows})
+        SELECT *, digest || '-' || row_number() OVER equal_rows AS made_id
+        FROM (SELECT *, md5(concat_ws('|', {joined}))[:16] AS digest FROM {sheet.rows})
+        WINDOW equal_rows AS (PARTITION BY digest ORDER BY position)
     )"""
     return replace(sheet, rows=rows, fields=sheet.fields | {"id": "made_id"})

@@ -16,8 +16,7 @@ def in_utc(workspace: Workspace, rows: str, time: str, zone: str) -> str:
         return rows
     slot = f"{time} - ({time} % {_SLOT} + {_SLOT}) % {_SLOT}"
     offsets = workspace.store(f"""
-        SELECT slot, late,
-            CASE WHEN {_offset_at("slot - before", zone)} = before THEN before ELSE late END AS early
+        SELECT slot, late, if({_offset_at("slot - before", zone)} = before, before, late) AS early
         FROM (
             SELECT slot, {_offset_of("slot", zone)} AS late,
                 {_offset_of(f"slot - {_LONGEST_CHANGE}", zone)} AS before

@@ -1,0 +1,107 @@
+"""The flags that say how to read a file, shared by the commands that read one."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from driftward.errors import InputError
+from driftward.files.options import ReadOptions
+
+
+def _column(flag: str, text: str, metavar: str = "COLUMN") -> Any:
+    return typer.Option(flag, help=text, metavar=metavar, rich_help_panel="Columns")
+
+
+def _spelling(flag: str, text: str, metavar: str) -> Any:
+    return typer.Option(flag, help=text, metavar=metavar, rich_help_panel="Spelling")
+
+
+Many = list[str] | None
+One = str | None
+
+Files = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="FILE...",
+        help="CSV, TSV, JSON Lines, FHIR, Open mHealth, Parquet or xlsx; - for standard input.",
+    ),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Print each column's role and stop.")]
+Monitor = Annotated[One, typer.Option("--monitor", help="The monitor that takes the files.")]
+Features = Annotated[Many, _column("--feature", "Only this feature. May be repeated.")]
+Ignore = Annotated[Many, _column("--ignore", "Leave this column out. May be repeated.")]
+Time = Annotated[Many, _column("--time", "The time. Twice for a date and a time of day.")]
+Source = Annotated[One, _column("--source", "The device or clinic.")]
+SourceId = Annotated[One, _column("--source-id", "One source for every row.", "TEXT")]
+Context = Annotated[Many, _column("--context", "What the wearer was doing. May be repeated.")]
+Cohort = Annotated[Many, _column("--cohort", "A cohort field. May be repeated.")]
+Map = Annotated[Many, _column("--map", "Any other field, or a feature's new name.", "FIELD=COLUMN")]
+TimeFormat = Annotated[
+    One, _spelling("--time-format", "Such as %d/%m/%Y; or s, ms, us, ns or excel.", "FORMAT")
+]
+Encoding = Annotated[One, _spelling("--encoding", "Such as cp1252, if not Unicode.", "NAME")]
+Decimal = Annotated[One, _spelling("--decimal", "The decimal mark, where it is unclear.", ".|,")]
+Missing = Annotated[Many, _spelling("--missing", "A marker of no value, such as -200.", "TEXT")]
+Sheet = Annotated[One, _spelling("--sheet", "A workbook's sheet, if not the longest.", "NAME")]
+
+
+def read_options(
+    *,
+    monitor: Monitor = None,
+    feature: Features = None,
+    ignore: Ignore = None,
+    time: Time = None,
+    source: Source = None,
+    source_id: SourceId = None,
+    context: Context = None,
+    cohort: Cohort = None,
+    mapped: Map = None,
+    time_format: TimeFormat = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    missing: Missing = None,
+    sheet: Sheet = None,
+) -> ReadOptions:
+    return ReadOptions(
+        monitor=monitor,
+        features=tuple(feature or ()),
+        ignore=tuple(ignore or ()),
+        time=tuple(time or ()),
+        source=source,
+        source_id=source_id,
+        context=tuple(context or ()),
+        cohort=tuple(cohort or ()),
+        fields=dict(map(_field_and_column, mapped or ())),
+        time_format=time_format,
+        encoding=encoding,
+        decimal=decimal,
+        missing=tuple(missing or ()),
+        sheet=sheet,
+    )
+
+
+def with_reading_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the flags of `read_options`, and hand them to it as `options`."""
+    flags = inspect.signature(read_options).parameters
+    signature = inspect.signature(command)
+    own = [parameter for name, parameter in signature.parameters.items() if name != "options"]
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        options = read_options(**{name: given.pop(name) for name in flags})
+        command(options=options, **given)
+
+    run.__signature__ = signature.replace(parameters=[*own, *flags.values()])  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in [*own, *flags.values()]}
+    return run
+
+
+def _field_and_column(text: str) -> tuple[str, str]:
+    field, _, column = text.partition("=")
+    if not field.strip() or not column.strip():
+        raise InputError(f"--map takes FIELD=COLUMN, as in --map score=probability, not {text!r}.")
+    return field.strip(), column.strip()

@@ -1,0 +1,1 @@
+"""The TOML file, as types. Unknown keys are errors."""

@@ -1,0 +1,98 @@
+"""A source's rows in `weekly_drift`, `baselines` and `sources`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from driftward.config.wearable import WearableSettings
+from driftward.events.rows import Rows
+from driftward.monitors.judge import Judge, Source, Warmup
+from driftward.records.drift import Baseline, SourceStatus, Status
+from driftward.stats.tables import add, tabulate
+from driftward.times import DAY, to_date, to_datetime
+from driftward.windows.gate import NEVER, Gate
+from driftward.windows.weeks import Week, graver, weekly_rows
+
+# Nearer than this, an unconfirmed jump is more likely a gap in the data than a wrong clock.
+_LIKELY_GAP = 300 * DAY
+
+
+def provisional_rows(gate: Gate) -> Rows | None:
+    """The held event, if the tables should show it while it waits."""
+    held = gate.held
+    if held and (gate.clock == NEVER or held.time[0] - gate.clock < _LIKELY_GAP):
+        return held
+    return None
+
+
+def report_week(
+    source: Source, week: Week, preview: dict[str, Status], held: Rows | None = None
+) -> None:
+    windows, settings = source.windows, source.monitor.settings
+    tables = windows.week_tables(week)
+    if held:
+        tables = add(tables, tabulate(held.aligned(windows.names).values))
+    explaining = settings.covariates
+    if isinstance(settings, WearableSettings):
+        explaining += settings.context
+    unjudged: Status = "too_few" if windows.reference.ready else "warming_up"
+    verdicts = {
+        name: week.verdicts.get(name, "context" if name in explaining else unjudged)
+        for name in windows.names
+    }
+    verdicts |= {
+        name: graver(verdicts[name], preview[name]) for name in preview if name in verdicts
+    }
+    reference = week.reference(windows.reference, source.parts)
+    partial = week.end > windows.state.now
+    for row in weekly_rows(
+        source.monitor.name, source.id, week, windows.names, tables, reference, verdicts, partial
+    ):
+        source.emit(row)
+
+
+def report_baseline(source: Source, reason: str) -> None:
+    windows = source.windows
+    state = windows.reference.state
+    days = [to_date(windows.calendar.day_of(start)) for start in state.starts.values()]
+    rolls = state.origin == "learned" and days
+    source.emit(
+        Baseline(
+            monitor=source.monitor.name,
+            source_id=source.id,
+            version=state.version,
+            time=to_datetime(windows.state.now),
+            reason=reason,
+            frozen=state.frozen,
+            first_day=min(days) if rolls else None,
+            last_day=max(days) if rolls else None,
+        )
+    )
+
+
+def report_status(source: Source, gate: Gate, judges: Sequence[Judge[Any]]) -> None:
+    windows, started = source.windows, gate.clock != NEVER
+    warmup = next((own for judge in judges if (own := judge.warmup)), None) or _warmup(source)
+    source.emit(
+        SourceStatus(
+            monitor=source.monitor.name,
+            source_id=source.id,
+            latest=to_datetime(gate.clock) if started else None,
+            week=to_date(windows.calendar.week_of(gate.clock).number) if started else None,
+            events=gate.events,
+            repeats=gate.repeats,
+            unconfirmed=to_datetime(int(gate.held.time[0])) if gate.held else None,
+            warmup_done=min(warmup.done, warmup.needed),
+            warmup_needed=warmup.needed,
+            warmup_unit=warmup.unit,
+            cohort=windows.state.cohort.fields,
+        )
+    )
+
+
+def _warmup(source: Source) -> Warmup:
+    sizes, windows = source.monitor.settings.windows, source.windows
+    done = sizes.warmup if windows.reference.ready else len(windows.reference.panes)
+    if isinstance(sizes.pane, int):
+        filling = len(windows.state.open.log) if windows.state.open else 0
+        return Warmup(done * sizes.pane + filling, sizes.warmup * sizes.pane, "readings")
+    return Warmup(done, sizes.warmup, {"1d": "days", "1w": "weeks"}.get(sizes.pane, "panes"))

@@ -1,0 +1,9 @@
+"""What one message or source may hold. Each limit is far above real use; past it, we refuse."""
+
+MESSAGE_BYTES = 8 * 2**20
+FEATURES_PER_SOURCE = 1_000
+CATEGORIES_PER_FEATURE = 1_000
+EMBEDDING_WIDTH = 8_192
+COHORT_FIELDS = 64
+NESTING_DEPTH = 32
+TEXT_LENGTH = 256  # ids, feature names, categories and cohort values, in characters

@@ -1,0 +1,1 @@
+"""Event time, panes, and the reference and current windows of one source."""

@@ -1,0 +1,125 @@
+"""Which of a source's events count: its clock, the allowed lateness, and repeats.
+
+The clock is the latest accepted time. An event further ahead of it than the allowed lateness is
+held until a second one confirms the jump, so a single wrong time closes and expires nothing. A
+source's very first event is such a jump.
+"""
+
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from driftward.arrays import Hashes, Ints
+from driftward.events.rows import Rows, concatenate
+from driftward.stats.jit import kernel
+from driftward.windows.fingerprints import as_log_rows, fingerprints, scramble
+from driftward.windows.parts import Parts
+from driftward.windows.rowlog import RowLog
+
+NEVER = -(2**62)
+PATIENCE = 16  # ordinary events that may pass before an unconfirmed jump is given up
+_REPEAT, _LATE, _WRONG_CLOCK = 1, 2, 3
+
+
+class Admission(NamedTuple):
+    accepted: Rows  # in the order in which they count
+    late: Ints  # positions among the rows offered
+    wrong_clock: Rows | None  # these may have been offered earlier
+
+
+class Gate(msgspec.Struct):
+    clock: int = NEVER
+    held: Rows | None = None
+    patience: int = 0
+    seen: RowLog = msgspec.field(default_factory=lambda: RowLog("seen"))
+    events: int = 0
+    repeats: int = 0
+
+    def admit(self, rows: Rows, lateness: int, parts: Parts) -> Admission:
+        carried = int(self.held is not None)
+        if self.held is not None:
+            rows = concatenate([self.held.aligned(rows.names), rows])
+        keys = fingerprints(rows)
+        # Without an id a repeat has its original's time, so older blocks cannot hold a match.
+        seen = self.seen.read(parts, None if "id" in rows.fields else int(rows.time.min()))
+        fate, order = np.zeros((2, len(rows)), np.int64)
+        self.clock, held, self.patience, count = _sort_out(
+            np.ascontiguousarray(rows.time), keys, *_latest_sightings(keys, seen),
+            self.clock, carried - 1, self.patience, lateness, fate, order,
+        )  # fmt: skip
+        order = order[:count]
+        self.held = rows[np.array([held])] if held >= 0 else None
+        self.events += count
+        if count:
+            self.seen.append(parts, as_log_rows(rows.time[order], keys[order]))
+            self.seen.expire(parts, before=self.clock - lateness)
+        if count == len(rows) and not carried and order[0] == 0 and (np.diff(order) == 1).all():
+            return Admission(rows, order[:0], None)
+        self.repeats += int(np.count_nonzero(fate == _REPEAT))
+        wrong = fate == _WRONG_CLOCK
+        late = np.flatnonzero(fate == _LATE) - carried
+        return Admission(rows[order], late, rows[wrong] if wrong.any() else None)
+
+
+def _latest_sightings(keys: Hashes, seen: Rows) -> tuple[Ints, Ints]:
+    """A slot for each key, shared by equal keys, and the time last accepted for each slot."""
+    slots = np.empty(len(keys), np.int64)
+    sighted = np.full(4 << len(keys).bit_length(), NEVER)
+    seen_keys = seen.fields["key"] if len(seen) else keys[:0]
+    _look_up(keys, seen_keys, seen.time, slots, np.zeros(len(sighted), np.uint64), sighted)
+    return slots, sighted
+
+
+@kernel
+def _look_up(
+    keys: Hashes, seen_keys: Hashes, seen_times: Ints, slots: Ints, table: Hashes, sighted: Ints
+) -> None:
+    for event in range(len(keys)):
+        slots[event] = _slot(table, keys[event])
+        table[slots[event]] = scramble(keys[event]) | np.uint64(1)
+    for earlier in range(len(seen_keys)):
+        sighted[_slot(table, seen_keys[earlier])] = seen_times[earlier]
+
+
+@kernel
+def _slot(table: Hashes, key: np.uint64) -> int:
+    """Open addressing. Zero marks a free slot, so every entry has its lowest bit set."""
+    entry, mask = scramble(key) | np.uint64(1), len(table) - 1
+    slot = int(entry >> np.uint64(32)) & mask
+    while table[slot] and table[slot] != entry:
+        slot = (slot + 1) & mask
+    return slot
+
+
+@kernel
+def _sort_out(
+    times: Ints, keys: Hashes, slots: Ints, sighted: Ints,
+    clock: int, held: int, patience: int, lateness: int, fate: Ints, order: Ints,
+) -> tuple[int, int, int, int]:  # fmt: skip
+    count = 0
+    for event in range(held + 1, len(times)):
+        time, first, second = times[event], -1, -1  # the events that this one lets in
+        if time < clock - lateness:
+            fate[event] = _LATE
+        elif sighted[slots[event]] >= clock - lateness > NEVER or (
+            held >= 0 and keys[event] == keys[held]
+        ):
+            fate[event] = _REPEAT
+        elif time <= clock + lateness:
+            first, patience = event, patience - 1
+            if held >= 0 and times[held] <= time + lateness:
+                second, held = held, -1
+            elif held >= 0 and patience == 0:
+                fate[held], held = _WRONG_CLOCK, -1
+        elif held >= 0 and abs(time - times[held]) <= lateness:
+            first, second, held = held, event, -1
+        elif held >= 0 and time < times[held]:  # Two jumps vouch for the shorter one.
+            first = event
+        else:
+            first, held, patience = held, event, PATIENCE
+        for accepted in (first, second):
+            if accepted >= 0:
+                order[count], sighted[slots[accepted]] = accepted, times[accepted]
+                clock, count = max(clock, times[accepted]), count + 1
+    return clock, held, patience, count

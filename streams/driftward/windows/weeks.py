@@ -1,0 +1,84 @@
+"""The weeks of a source that can still change, and their rows in `weekly_drift`."""
+
+from collections.abc import Iterator
+from typing import get_args
+
+import msgspec
+
+from driftward.records.drift import Status, WeeklyDrift
+from driftward.stats.contrast import FEWEST_VALUES, contrast
+from driftward.stats.tables import Tables, add, empty_tables, quantiles
+from driftward.times import to_date
+from driftward.windows.cohorts import LatestCohort
+from driftward.windows.parts import Parts
+from driftward.windows.reference import ReferenceWindow
+
+_RANK: dict[Status, int] = {status: rank for rank, status in enumerate(get_args(Status))}
+_PERCENTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+
+
+class Week(msgspec.Struct, array_like=True):
+    monday: int
+    end: int
+    cohort: LatestCohort
+    reference_version: int | None = None
+    uses_file: bool = False
+    verdicts: dict[str, Status] = {}
+
+    def pin(self, reference: ReferenceWindow, parts: Parts) -> None:
+        """Keep the reference as it is now, since it may roll on before the week is final."""
+        self.reference_version, self.uses_file = reference.version, reference.state.origin == "file"
+        if not self.uses_file:
+            parts.put(f"week/{self.monday}/reference", reference.tables)
+
+    def reference(self, reference: ReferenceWindow, parts: Parts) -> Tables:
+        if self.uses_file:
+            return reference.file_tables
+        return parts.find(f"week/{self.monday}/reference", Tables) or empty_tables()
+
+    def sealed(self, parts: Parts) -> Tables:
+        """The sum of its sealed panes."""
+        return parts.find(f"week/{self.monday}/sealed", Tables) or empty_tables()
+
+    def take_sealed(self, tables: Tables, parts: Parts) -> None:
+        parts.put(f"week/{self.monday}/sealed", add(self.sealed(parts), tables))
+
+    def mark(self, feature: str, status: Status) -> None:
+        self.verdicts[feature] = graver(self.verdicts.get(feature, status), status)
+
+    def drop(self, parts: Parts) -> None:
+        parts.drop(f"week/{self.monday}/reference")
+        parts.drop(f"week/{self.monday}/sealed")
+
+
+def graver(one: Status, other: Status) -> Status:
+    return max(one, other, key=_RANK.__getitem__)
+
+
+def weekly_rows(
+    monitor: str,
+    source_id: str,
+    week: Week,
+    names: tuple[str, ...],
+    tables: Tables,
+    reference: Tables,
+    verdicts: dict[str, Status],
+    partial: bool,
+) -> Iterator[WeeklyDrift]:
+    found = contrast(reference, tables)
+    columns = tables.n, tables.missing, *tables.moments(), *quantiles(tables, _PERCENTILES).T
+    columns += found.psi, found.ks, found.p_value
+    monday, cohort = to_date(week.monday), week.cohort.fields
+    for name, *figures in zip(names, *(column.tolist() for column in columns), strict=False):
+        n, missing = figures[:2]
+        if n or missing:
+            status = _status(n, verdicts[name])
+            ending = status, partial, week.reference_version, cohort
+            yield WeeklyDrift(monday, monitor, source_id, name, *figures, *ending)  # type: ignore[call-arg]
+
+
+def _status(n: int, verdict: Status) -> Status:
+    """Too little data never reads as stable."""
+    if n == 0:
+        return "no_data"
+    return "too_few" if n < FEWEST_VALUES and verdict == "stable" else verdict

@@ -31,6 +31,19 @@ def per_unit(values: Floats, units: Ints) -> Floats:
     return reduced
 
 
+def one_each(values: Floats, units: Ints) -> tuple[Floats, Ints]:
+    """A row picked at random from each unit: its cells, with gaps filled from the unit's other
+    rows, and its index. A mean narrows with the number of rows behind it; a single row does not.
+    """
+    shuffled = np.random.default_rng(len(units)).permutation(len(units))
+    order = shuffled[units[shuffled].argsort(kind="stable")]
+    starts = np.flatnonzero(np.diff(units[order], prepend=-1))
+    cells = np.pad(values[:, order], ((0, 0), (0, 1)), constant_values=np.nan)
+    known = np.where(np.isfinite(cells), np.arange(len(units) + 1), len(units))
+    first_known = np.minimum.reduceat(known, starts, axis=1)
+    return np.take_along_axis(cells, first_known, axis=1), order[starts]
+
+
 def _commonest(cells: Floats, units: Ints, reduced: Floats) -> None:
     """A tie goes to the category that came first, which favours none of them."""
     categories, codes = np.unique(cells, return_inverse=True)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple
 
+from driftward.arrays import Floats
 from driftward.config.governance import Governance
 from driftward.records.alarms import Severity
 from driftward.records.governance import Level
@@ -26,17 +27,21 @@ class DriftRating(NamedTuple):
     tested: int
     drifted: tuple[str, ...]
     moved: tuple[str, ...]
+    p_value: Floats
 
     @property
     def severity(self) -> Severity | None:
         return _SEVERITIES.get(self.alarm_level)
 
 
-def rate_drift(names: Sequence[str], contrast: Contrast, settings: Governance) -> DriftRating:
+def rate_drift(
+    names: Sequence[str], contrast: Contrast, settings: Governance, least_psi: float = 0.0
+) -> DriftRating:
     """Test each feature at alpha / K. One with too few values is not tested, but counts in K."""
     features = max(len(names), 1)
     level, enough = settings.alpha / features, contrast.enough
-    differs = enough & (contrast.p_value_against(level) < level)
+    p_value = contrast.p_value_against(level)
+    differs = enough & (p_value < level) & (contrast.psi >= least_psi)
     drifted = tuple(compress(names, differs))
     moved = tuple(compress(names, differs & (contrast.effect >= settings.min_effect)))
     tested = int(enough.sum())
@@ -48,6 +53,7 @@ def rate_drift(names: Sequence[str], contrast: Contrast, settings: Governance) -
         tested=tested,
         drifted=drifted,
         moved=moved,
+        p_value=p_value,
     )
 
 

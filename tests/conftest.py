@@ -7,7 +7,6 @@ from unittest import mock
 
 import pytest
 
-from infra.servers import Kafka, Timescale
 from tests.support import servers
 
 REAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -29,12 +28,12 @@ def pytest_collection_modifyitems(items):
 @pytest.hookimpl(trylast=True)
 def pytest_terminal_summary(terminalreporter):
     reasons = [report.longrepr[-1] for report in terminalreporter.stats.get("skipped", [])]
-    missing = [reason for reason in reasons if servers.NO_SERVER in reason]
+    missing = [reason for reason in reasons if servers.UNAVAILABLE in reason]
     if missing:
         title = f"{len(missing)} TESTS THAT NEED REAL SERVERS DID NOT RUN"
         terminalreporter.write_sep("!", title, red=True, bold=True)
         for reason in sorted(set(missing)):
-            terminalreporter.write_line(reason.partition(servers.NO_SERVER)[2].strip(), red=True)
+            terminalreporter.write_line(reason.partition(servers.UNAVAILABLE)[2].strip(), red=True)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -53,21 +52,15 @@ def _restored_environment():
 @pytest.fixture(scope="session")
 def broker():
     """`host:port` of a Kafka that other tests share: keep apart with `topic_prefix`."""
-    if address := os.environ.get("DRIFTWARD_TEST_BROKER"):
+    with servers.skipping_if_unavailable(), servers.any_broker() as address:
         yield address
-    else:
-        with servers.started(Kafka) as kafka:
-            yield kafka.address
 
 
 @pytest.fixture(scope="session")
 def postgres():
     """A superuser's URL for a PostgreSQL that has TimescaleDB."""
-    if url := os.environ.get("DRIFTWARD_TEST_DB"):
+    with servers.skipping_if_unavailable(), servers.any_postgres(servers.QUICK_POSTGRES) as url:
         yield url
-    else:
-        with servers.started(Timescale, servers.QUICK_POSTGRES) as timescale:
-            yield timescale.url()
 
 
 @pytest.fixture

@@ -64,14 +64,18 @@ class Kafka(Server):
         """The address for each security protocol that clients may use."""
         return {"PLAINTEXT": self.address}
 
+    def format_options(self) -> list[str]:
+        """What the cluster's first metadata holds."""
+        return [f"--cluster-id={secrets.token_urlsafe(16)}"]
+
     def prepare(self) -> list[str | Path]:
         java: list[str | Path] = [require("java", "Java 17 or later"), *JVM_OPTIONS]
         java += ["-cp", cached(f"kafka-{VERSION}", _download_jars) / "libs" / "*"]
         properties = self.folder / "server.properties"
         properties.write_text("".join(f"{k}={v}\n" for k, v in self._properties().items()))
         if not (self.data / "meta.properties").exists():
-            cluster = f"--cluster-id={secrets.token_urlsafe(16)}"
-            run(*java, "kafka.tools.StorageTool", "format", cluster, "--config", properties)
+            options = [f"--config={properties}", *self.format_options()]
+            run(*java, "kafka.tools.StorageTool", "format", *options)
         return [*java, "kafka.Kafka", properties]
 
     def _properties(self) -> dict[str, object]:

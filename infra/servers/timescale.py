@@ -7,8 +7,17 @@ import signal
 from pathlib import Path
 
 from infra.servers.cache import run
-from infra.servers.debian import postgres_program
+from infra.servers.debian import Bundle
 from infra.servers.server import HOST, Server
+
+POSTGRES = Bundle(
+    "timescaledb",
+    packages=("postgresql-17-timescaledb",),
+    programs=tuple(
+        f"usr/lib/postgresql/17/bin/{name}"
+        for name in ("postgres", "initdb", "psql", "pg_dump", "pg_restore")
+    ),
+)
 
 SUPERUSER = "driftward"
 
@@ -40,7 +49,7 @@ class Timescale(Server):
             self._create_cluster()
         settings = {**DEFAULTS, "port": self.port, **self.settings}
         options = [f"--{name}={value}" for name, value in settings.items()]
-        return [postgres_program("postgres"), "-D", self.data, *options]
+        return [POSTGRES.program("postgres"), "-D", self.data, *options]
 
     def _create_cluster(self) -> None:
         password_file = self.folder / "initdb-password"
@@ -48,7 +57,7 @@ class Timescale(Server):
         if self.user is not None:
             os.chown(self.folder, self.user, -1)
         run(
-            postgres_program("initdb"),
+            POSTGRES.program("initdb"),
             f"--pgdata={self.data}",
             f"--username={SUPERUSER}",
             f"--pwfile={password_file}",

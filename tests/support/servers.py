@@ -1,31 +1,49 @@
 """Servers and fresh databases for tests and benchmarks."""
 
 import secrets
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from os import environ
 
 import psycopg
 import pytest
 from sqlalchemy import make_url
 
-from infra.servers import UnavailableError
+from infra.servers import Kafka, Timescale, UnavailableError
 
-NO_SERVER = "No server:"
+UNAVAILABLE = "Cannot run here:"
 
 # Tests kill processes, never the machine, so nothing needs to reach the disk.
 QUICK_POSTGRES = {"fsync": "off", "max_connections": 200}
 
 
 @contextmanager
-def started(kind, settings=None):
-    """A temporary server. Where it cannot run the test is skipped, or in CI fails."""
-    with ExitStack() as stack:
-        try:
-            server = stack.enter_context(kind.temporary(settings))
-        except UnavailableError as error:
-            give_up = pytest.fail if environ.get("CI") == "true" else pytest.skip
-            give_up(f"{NO_SERVER} {kind.__name__} cannot run on this machine: {error}")
-        yield server
+def any_broker():
+    """The address in `DRIFTWARD_TEST_BROKER`, or else that of a temporary Kafka."""
+    if address := environ.get("DRIFTWARD_TEST_BROKER"):
+        yield address
+    else:
+        with Kafka.temporary() as kafka:
+            yield kafka.address
+
+
+@contextmanager
+def any_postgres(settings=None):
+    """The superuser's URL in `DRIFTWARD_TEST_DB`, or else that of a temporary TimescaleDB."""
+    if url := environ.get("DRIFTWARD_TEST_DB"):
+        yield url
+    else:
+        with Timescale.temporary(settings) as timescale:
+            yield timescale.url()
+
+
+@contextmanager
+def skipping_if_unavailable():
+    """Where a server or tool cannot run the test is skipped, loudly. In CI it fails."""
+    try:
+        yield
+    except UnavailableError as error:
+        give_up = pytest.fail if environ.get("CI") == "true" else pytest.skip
+        give_up(f"{UNAVAILABLE} {error}")
 
 
 def changed_url(url, **parts):

@@ -18,12 +18,18 @@ class DailyLevel(Record):
     monitor: MonitorName
     source_id: SourceId
     feature: Annotated[str, doc("The feature's name")]
-    level: Annotated[float | None, doc("In the feature's units; NULL if too little was comparable")]
-    baseline: Annotated[float | None, doc("The device's usual level; NULL while warming up")]
-    low: Annotated[float | None, doc("The bottom of the range that holds 19 ordinary days in 20")]
-    high: Annotated[float | None, doc("The top of that range")]
-    z: Annotated[float | None, doc("Level less baseline, in day-to-day standard deviations")]
     status: Annotated[Status, doc("The day's verdict")]
-    frozen: Annotated[bool, doc("The baseline learns nothing: an alarm is open or a cause unclear")]
-    baseline_version: Annotated[int | None, doc("Counts from 1 for each device and feature")]
-    baseline_reason: Annotated[str | None, doc("Why the baseline changed, on a version's first day")]
+    level: Annotated[float | None, doc("In the feature's units; NULL if too little was comparable")]
+    baseline: Annotated[float | None, doc("The device's usual level; NULL while warming up")] = None
+    low: Annotated[
+        float | None, doc("The bottom of the range that holds 19 ordinary days in 20")
+    ] = None
+    high: Annotated[float | None, doc("The top of that range")] = None
+    z: Annotated[float | None, doc("Level less baseline, in day-to-day standard deviations")] = None
+    frozen: Annotated[
+        bool, doc("The baseline learns nothing: an alarm is open or a cause unclear")
+    ] = False
+    baseline_version: Annotated[int | None, doc("Counts from 1 for each device and feature")] = None
+    baseline_reason: Annotated[
+        str | None, doc("Why the baseline changed, on a version's first day")
+    ] = None

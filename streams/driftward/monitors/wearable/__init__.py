@@ -1,0 +1,1 @@
+"""Judges each wearable against its own history, one day at a time."""

@@ -1,0 +1,134 @@
+"""The look within the day: two kinds of vital far from their usual for that hour, twice running.
+
+A cheap screen keeps running sums of the present hour. Only an hour that passes it is confirmed
+from the pane's rows, at rest.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
+from statistics import NormalDist
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from driftward.arrays import Floats, Ints
+from driftward.events.rows import Rows
+from driftward.monitors.wearable.hours import HOURS, is_usable
+from driftward.monitors.wearable.track import Track
+from driftward.stats.jit import kernel
+from driftward.times import HOUR
+
+_BUDGET_SHARE = 0.1
+_LOOKS_A_YEAR = 365 * 12 * 3  # pairs of hours, times the pairs among three vitals
+_LEAST_SDS = 1.5
+_LONGEST_BREAK = 3  # hours; the wearer may have been up and about between the two
+_ROW, _LOW, _HIGH, _ADVERSE, _LEAST, _SD, _SUM, _COUNT, _EXPECTED = range(9)
+
+
+class Surge(NamedTuple):
+    hour: int  # the first of the two
+    sizes: dict[str, float]  # by feature, the clearest first
+    z: float
+
+
+@cache
+def surge_bar(budget: float) -> float:
+    return -NormalDist().inv_cdf(budget * _BUDGET_SHARE / _LOOKS_A_YEAR)
+
+
+class Lookout(msgspec.Struct, array_like=True):
+    """What to expect of each vital in the coming day. `table` has a row for each of `names`."""
+
+    names: list[str]
+    families: list[str]
+    table: Floats
+    hour: int = 0
+
+    def suspects(self, start: int, fresh: Rows) -> Iterator[tuple[int, int]]:
+        """Each row that ends an hour which passed the screen: its index, and the hour it begins."""
+        time, values, index = (
+            np.ascontiguousarray(fresh.time),
+            np.ascontiguousarray(fresh.values),
+            0,
+        )
+        while True:
+            index, self.hour = _screen(time, values, index, start, self.hour, self.table)
+            if index == len(time):
+                return
+            yield index, self.hour
+
+    def surge(self, means: list[Floats], before_hour: int, bar: float) -> Surge | None:
+        """`means` are each vital's hourly means at rest."""
+        table = self.table
+        sizes = np.array(means) - table[:, _EXPECTED:]
+        worse = sizes * table[:, _ADVERSE, None]
+        far = worse >= table[:, _LEAST, None]
+        suspect = np.flatnonzero(far[:, :before_hour].sum(axis=0) >= 2).tolist()
+        for first, second in pairwise(suspect):
+            if second - first > _LONGEST_BREAK:
+                continue
+            z = (worse[:, first] + worse[:, second]) / 2 / table[:, _SD]
+            rows = sorted(
+                np.flatnonzero(far[:, first] & far[:, second]).tolist(), key=lambda r: -z[r]
+            )
+            clearest = {self.families[row]: z[row] for row in reversed(rows)}
+            joint = sum(clearest.values()) / math.sqrt(len(clearest) or 1)
+            if len(clearest) >= 2 and joint >= bar:
+                return Surge(first, {self.names[row]: sizes[row, second] for row in rows}, joint)
+        return None
+
+
+def post_lookout(tracks: list[Track], names: tuple[str, ...]) -> Lookout | None:
+    """None unless the device has two kinds of vital that it reads through the day."""
+    ready = [
+        (track, vital)
+        for track in tracks
+        if (vital := track.vital) and track.level.baseline and track.is_timed
+        if track.fault_streak <= 0
+    ]
+    families = [vital.family for _, vital in ready]
+    if len(set(families)) < 2:
+        return None
+    table = np.empty((len(ready), _EXPECTED + HOURS))
+    for row, (track, vital) in zip(table, ready, strict=True):
+        sd = max(math.sqrt(track.rhythm.hour_variance), vital.day_sd)
+        least = max(vital.acute_effect, _LEAST_SDS * sd)
+        row[:_EXPECTED] = names.index(track.name), *track.bounds, vital.adverse, least, sd, 0, 0
+        row[_EXPECTED:] = track.rhythm.expected(_known_drift(track))
+    return Lookout([track.name for track, _ in ready], families, table)
+
+
+def _known_drift(track: Track) -> float:
+    """A channel that has already drifted is no witness to an acute change unless it moves again."""
+    series = track.level
+    if not series.baseline or not (series.hold or series.unclear_days >= 3):
+        return 0.0
+    return float(np.median(series.values[-5:])) - series.baseline.level
+
+
+@kernel
+def _screen(
+    time: Ints, values: Floats, index: int, start: int, hour: int, table: Floats
+) -> tuple[int, int]:
+    """Add rows to the hour's sums from `index` on, up to the end of an hour that looks bad."""
+    for i in range(index, len(time)):
+        now = min((time[i] - start) // HOUR, HOURS - 1)
+        if now > hour:
+            far = 0
+            for f in range(len(table)):
+                size = table[f, _SUM] / table[f, _COUNT] - table[f, _EXPECTED + hour]
+                far += size * table[f, _ADVERSE] >= table[f, _LEAST]
+                table[f, _SUM] = table[f, _COUNT] = 0
+            hour = now
+            if far >= 2:
+                return i, hour
+        if now == hour:
+            for f in range(len(table)):
+                cell = values[int(table[f, _ROW]), i]
+                if is_usable(cell, table[f, _LOW], table[f, _HIGH]):
+                    table[f, _SUM] += cell
+                    table[f, _COUNT] += 1
+    return len(time), hour

@@ -1,0 +1,66 @@
+"""A series' usual level and its ordinary day-to-day variation."""
+
+import math
+import statistics
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from driftward.arrays import Floats
+from driftward.monitors.wearable.shift import fit_noise
+
+OUTLIER_SDS = 4
+_MAD_TO_SD = 1.4826
+
+
+class Prior(NamedTuple):
+    """The day-to-day sd to expect, worth `days` of history, and the least changes that matter."""
+
+    sd: float
+    days: float
+    min_rise: float
+    min_fall: float
+
+    def min_effect(self, direction: int) -> float:
+        return self.min_rise if direction > 0 else self.min_fall
+
+
+class Anchor(NamedTuple):
+    """The level of the first weeks, which never moves: the mean of `days` days up to `last_day`."""
+
+    level: float
+    days: int
+    last_day: int
+
+
+class Baseline(msgspec.Struct, array_like=True, frozen=True):
+    level: float
+    sd: float
+    memory: float  # the correlation of one day with the next
+    prior: Prior
+    anchor: Anchor
+    version: int
+    since: int  # the first day on which it is in force
+    reason: str
+
+    def z(self, value: float) -> float:
+        return (value - self.level) / self.sd
+
+
+def rounding(level: float) -> float:
+    """A difference this small may be no more than a change of storage format."""
+    return max(abs(level) * 1e-6, 1e-12)
+
+
+def fit(days: Floats, values: Floats, prior: Prior) -> tuple[float, float, float]:
+    """The level, day-to-day sd and memory of these days, with outliers drawn in."""
+    listed = values.tolist()
+    middle = statistics.median(listed)
+    scale = max(_MAD_TO_SD * statistics.median([abs(v - middle) for v in listed]), prior.sd)
+    if scale <= rounding(middle):  # most days are the same, so the others are no outliers
+        scale = max(max(listed) - min(listed), rounding(middle))
+    scaled = np.minimum(np.maximum((values - middle) / scale, -OUTLIER_SDS), OUTLIER_SDS)
+    sd, memory = fit_noise(days, scaled, prior.sd / scale, prior.days)
+    level = middle + scale * math.fsum(scaled.tolist()) / len(listed)
+    return level, max(sd * scale, rounding(level)), memory

@@ -1,0 +1,39 @@
+"""The share of a feature's readings that are missing, as a series of its own."""
+
+import math
+
+import msgspec
+import numpy as np
+
+from driftward.arrays import Floats
+from driftward.cells import ABSENT
+from driftward.monitors.wearable.baseline import Prior
+from driftward.monitors.wearable.budget import Bar, Bars
+from driftward.monitors.wearable.series import Change, Learning, Series
+from driftward.monitors.wearable.track import SPOT_READINGS
+
+# These alarms are outside the alert budget, so their bars are fixed.
+_BARS = Bars(Bar(sudden=3.5, slow=2.5), Bar(math.inf, math.inf))
+_MANY_A_DAY = Prior(sd=0.06, days=12, min_rise=0.2, min_fall=math.inf)
+_FEW_A_DAY = Prior(sd=0.35, days=28, min_rise=0.3, min_fall=math.inf)
+
+
+class Gaps(msgspec.Struct, array_like=True):
+    share: Series = msgspec.field(default_factory=lambda: Series(keep=42))
+    most_readings: int = 0
+
+    def observe(self, day: int, cells: Floats, learning: Learning) -> Change | None:
+        """Take in a day. Returns a clear rise in the share, if there is one."""
+        self.share.add(day, self.share_of(cells))
+        change = self.share.judge(_BARS, learning)
+        if change and change.grade == "clear":
+            return change
+        prior = _MANY_A_DAY if self.most_readings >= SPOT_READINGS else _FEW_A_DAY
+        self.share.learn(day, learning, lambda _: prior)
+        return None
+
+    def share_of(self, cells: Floats) -> float:
+        """A feature that a reporting device leaves out all day is wholly missing."""
+        sent = int(np.count_nonzero(cells != ABSENT))
+        self.most_readings = max(self.most_readings, sent)
+        return int(np.count_nonzero(np.isnan(cells))) / sent if sent else 1.0

@@ -1,0 +1,26 @@
+"""All that the judge remembers of a device's past days."""
+
+import msgspec
+
+from driftward.monitors.wearable.activity import Activity
+from driftward.monitors.wearable.gaps import Gaps
+from driftward.monitors.wearable.series import Series
+from driftward.monitors.wearable.track import Track
+
+
+class History(msgspec.Struct, array_like=True):
+    """Each part is by feature name."""
+
+    tracks: dict[str, Track] = {}
+    activities: dict[str, Activity] = {}
+    covariates: dict[str, Series] = {}
+    gaps: dict[str, Gaps] = {}
+    last_day: int = 0
+
+    def held_by(self, rule: str) -> list[Series]:
+        """The series that this rule's alarm keeps out of their baselines."""
+        every = [gaps.share for gaps in self.gaps.values()]
+        every += (
+            series for track in self.tracks.values() for series in (track.level, track.spread)
+        )
+        return [series for series in every if series.hold and series.hold.rule == rule]

@@ -1,0 +1,273 @@
+"""One number a day: its history, its baseline, and whether it has left that baseline."""
+
+import math
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from driftward.arrays import Floats
+from driftward.monitors.wearable.baseline import OUTLIER_SDS, Anchor, Baseline, Prior, fit
+from driftward.monitors.wearable.budget import Bar, Bars
+from driftward.monitors.wearable.shift import LONGEST_SUDDEN, sudden_rise, variance_of_mean
+
+NORMAL_DAYS = 3
+_TREND_Z = 2.0
+_SLOW_DAYS = 14
+_SLOW_MEMORY = 0.55  # a month cannot show how far a level wanders, so assume at least this
+_REFIT_DAYS = 7
+_LONGEST_UNCLEAR = 28
+_DAY, _VALUE, _ORDINARY = range(3)
+
+Grade = Literal["trend", "small", "clear"]
+_GRADES: tuple[Grade, ...] = ("trend", "small", "clear")
+
+
+class Learning(NamedTuple):
+    """In days: to the first baseline, in a full one, and until a day can no longer be amended."""
+
+    warmup: int
+    reference: int
+    lateness: int
+
+
+class Change(NamedTuple):
+    """`small` passed its bar but is under the minimum effect; `trend` has not passed its bar."""
+
+    grade: Grade
+    direction: int
+    z: float
+    bar: float
+    size: float  # never negative
+    first_day: int
+    slow: bool
+
+
+class Hold(msgspec.Struct, array_like=True):
+    """An open alarm. It keeps the series' days out of the baseline until they are normal again."""
+
+    rule: str
+    change: Change
+    normal: float
+    since: int
+    normal_days: int = 0
+
+
+class Series(msgspec.Struct, array_like=True):
+    """`log` has a row for each of the last `keep` days with a value: day, value, is it ordinary."""
+
+    keep: int
+    log: Floats = msgspec.field(default_factory=lambda: np.empty((0, 3)))
+    baseline: Baseline | None = None
+    hold: Hold | None = None
+    unclear_days: int = 0
+    versions: int = 0
+
+    @property
+    def days(self) -> Floats:
+        return self.log[:, _DAY]
+
+    @property
+    def values(self) -> Floats:
+        return self.log[:, _VALUE]
+
+    @property
+    def frozen(self) -> bool:
+        return self.hold is not None or 0 < self.unclear_days <= _LONGEST_UNCLEAR
+
+    def add(self, day: int, value: float) -> None:
+        self.log = np.concatenate((self.log[1 - self.keep :], ((day, value, self.hold is None),)))
+        if self.hold and self.baseline:
+            self._count_normal(self.hold, self.baseline, value)
+
+    def amend(self, day: int, value: float) -> None:
+        """Replace or insert a past day's value, after late readings."""
+        place = int(self.days.searchsorted(day))
+        if place < len(self.log) and self.days[place] == day:
+            self.values[place] = value
+        else:
+            ordinary = self.hold is None or day < self.hold.since
+            self.log = np.insert(self.log, place, (day, value, ordinary), axis=0)
+
+    def forget(self) -> None:
+        self.log, self.baseline, self.hold, self.unclear_days = np.empty((0, 3)), None, None, 0
+
+    # Judging
+
+    def judge(self, bars: Bars, learning: Learning) -> Change | None:
+        """The change that the latest day shows, if any. Call it once after each `add`."""
+        change = None
+        if self.baseline and not self.hold and len(self.log) > 1:
+            last_two = self.log.item(-2, _VALUE), self.log.item(-1, _VALUE)
+            sudden = self._sudden(self.baseline, last_two, bars, learning)
+            change = self._slow(self.baseline, last_two, bars)
+            if sudden and (not change or _rank(sudden) >= _rank(change)):
+                change = sudden
+        self.unclear_days = self.unclear_days + 1 if change else 0
+        return change
+
+    def _sudden(
+        self, baseline: Baseline, last_two: tuple[float, float], bars: Bars, learning: Learning
+    ) -> Change | None:
+        """A step or short ramp in the last few days, against the weeks just before it."""
+        direction = _persists(last_two, baseline.level, baseline.prior)
+        if not direction or not self.log[-2, _ORDINARY]:
+            return None
+        days, values = self._ordinary(learning.reference + LONGEST_SUDDEN)
+        rises = (values - baseline.level) * (direction / baseline.sd)
+        prior = baseline.prior
+        z, size, first = sudden_rise(
+            days, rises, learning.warmup, prior.sd / baseline.sd, prior.days, float(OUTLIER_SDS)
+        )
+        bar = _bar(bars, direction).sudden
+        return _graded(direction, z, bar, size * baseline.sd, int(days[first]), prior, slow=False)
+
+    def _slow(self, baseline: Baseline, last_two: tuple[float, float], bars: Bars) -> Change | None:
+        """The last two weeks against the anchor, which no decline can drag along."""
+        anchor, prior = baseline.anchor, baseline.prior
+        direction = _persists(last_two, anchor.level, prior)
+        if not direction:
+            return None
+        days, values = self._ordinary(_SLOW_DAYS)
+        start = days.searchsorted(max(anchor.last_day + 1, days[-1] - 2 * _SLOW_DAYS))
+        recent = sorted((direction * (values[start:] - anchor.level)).tolist())
+        if len(recent) < _SLOW_DAYS / 2:
+            return None
+        size = sum(recent[1:-1]) / (len(recent) - 2)
+        followed = direction * (baseline.level - anchor.level)
+        if size < prior.min_effect(direction) and size - followed < prior.min_effect(direction) / 2:
+            return None
+        z = size / _error_of_difference(baseline, len(recent), anchor.days)
+        bar = _bar(bars, direction).slow
+        return _graded(direction, z, bar, size, int(days[start]), prior, slow=True)
+
+    def z_since(self, day: int, slow: bool) -> float:
+        """How far the days from `day` on lie from normal. NaN if that cannot be said."""
+        recent, baseline = self.values[self.days >= day], self.baseline
+        if not baseline or not len(recent):
+            return math.nan
+        error = _error_of_difference(baseline, len(recent), baseline.anchor.days)
+        return float(recent.mean() - (baseline.anchor.level if slow else baseline.level)) / error
+
+    def course(self) -> tuple[Floats, Floats]:
+        """The days and values of the ordinary days, and of the alarm that is open."""
+        in_alarm = self.days >= (self.hold.since if self.hold else math.inf)
+        rows = self.log[in_alarm | (self.log[:, _ORDINARY] > 0)]
+        return rows[:, _DAY], rows[:, _VALUE]
+
+    def _ordinary(self, most: int) -> tuple[Floats, Floats]:
+        rows = self.log[self.log[:, _ORDINARY] > 0][-most:]
+        return rows[:, _DAY].copy(), rows[:, _VALUE].copy()
+
+    # Alarms
+
+    def start_hold(self, rule: str, change: Change, normal: float, since: int) -> None:
+        self.hold, self.unclear_days = Hold(rule, change, normal, since), 0
+        self.log[self.days >= since, _ORDINARY] = False
+
+    def _count_normal(self, hold: Hold, baseline: Baseline, value: float) -> None:
+        effect = baseline.prior.min_effect(hold.change.direction)
+        excess = hold.change.direction * (value - hold.normal)
+        # Nearer to normal than to the change, so that a lasting one does not come and go.
+        ceiling = max(baseline.sd, effect / 2, min(2 * baseline.sd, hold.change.size / 2))
+        normal = -max(3 * baseline.sd, effect) < excess < ceiling
+        hold.normal_days = hold.normal_days + 1 if normal else 0
+        if hold.normal_days >= NORMAL_DAYS:
+            self.log[-NORMAL_DAYS:, _ORDINARY] = True
+            self.hold = None
+
+    def accept(self, since: int, today: int, reason: str) -> None:
+        """Make the level that has held since `since` the baseline, and its anchor too."""
+        self.hold, self.unclear_days = None, 0
+        changed = self.days >= since
+        if not self.baseline or not changed.any():
+            return
+        recent = self.values[changed][-_REFIT_DAYS:]
+        level = float(np.median(recent))
+        # Earlier days move with it, so that what they say of the variation is kept.
+        earlier = ~changed & (self.log[:, _ORDINARY] > 0)
+        if earlier.any():
+            self.values[earlier] += level - self.values[earlier].mean()
+        self.log[changed, _ORDINARY] = False
+        self.versions += 1
+        anchor = Anchor(level, len(recent), today - 1)
+        self.baseline = replace(
+            self.baseline,
+            level=level,
+            anchor=anchor,
+            version=self.versions,
+            since=today,
+            reason=reason,
+        )
+
+    # Learning
+
+    def learn(self, today: int, learning: Learning, prior_of: Callable[[Floats], Prior]) -> None:
+        """Fit the first baseline, and a new one each week in which it is not frozen."""
+        old = self.baseline
+        if old is None:
+            if len(self.log) >= learning.warmup:
+                self._refit(*self._ordinary(learning.reference), today, learning, prior_of)
+        elif today + 1 - old.since >= _REFIT_DAYS and not self.frozen:
+            days, values = self._ordinary(self.keep)
+            settled = int(days.searchsorted(today - learning.lateness, "right"))
+            if settled >= learning.warmup:
+                window = slice(max(settled - learning.reference, 0), settled)
+                self._refit(days[window], values[window], today, learning, prior_of)
+
+    def _refit(
+        self,
+        days: Floats,
+        values: Floats,
+        today: int,
+        learning: Learning,
+        prior_of: Callable[[Floats], Prior],
+    ) -> None:
+        prior, old = prior_of(values), self.baseline
+        level, sd, memory = fit(days, values, prior)
+        anchor = Anchor(level, len(days), int(days[-1]))
+        if old is None:
+            reason = f"learned from its first {len(days)} days"
+        elif old.anchor.days < learning.reference:
+            reason = f"grown to {len(days)} days"
+        else:
+            anchor = old.anchor
+            tethered = min(max(level, anchor.level - prior.min_fall), anchor.level + prior.min_rise)
+            reason = (
+                "followed the latest ordinary days" if level == tethered else "held by its anchor"
+            )
+            level = tethered
+        self.versions += 1
+        self.baseline = Baseline(level, sd, memory, prior, anchor, self.versions, today + 1, reason)
+
+
+def _persists(last_two: tuple[float, float], level: float, prior: Prior) -> int:
+    """+1 or -1 if both days lie half a minimum effect to that side of the level, else 0."""
+    if min(last_two) - level >= prior.min_rise / 2:
+        return 1
+    return -1 if level - max(last_two) >= prior.min_fall / 2 else 0
+
+
+def _bar(bars: Bars, direction: int) -> Bar:
+    return bars.rise if direction > 0 else bars.fall
+
+
+def _error_of_difference(baseline: Baseline, n: int, m: int) -> float:
+    memory = max(baseline.memory, _SLOW_MEMORY)
+    return baseline.sd * math.sqrt(variance_of_mean(n, memory) + variance_of_mean(m, memory))
+
+
+def _graded(
+    direction: int, z: float, bar: float, size: float, first_day: int, prior: Prior, *, slow: bool
+) -> Change | None:
+    effect = prior.min_effect(direction)
+    if z < min(_TREND_Z, bar) or size < effect / 2:
+        return None
+    grade: Grade = "trend" if z < bar else "small" if size < effect else "clear"
+    return Change(grade, direction, z, bar, size, first_day, slow)
+
+
+def _rank(change: Change) -> int:
+    return _GRADES.index(change.grade)

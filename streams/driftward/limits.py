@@ -1,6 +1,7 @@
 """What one message or source may hold. Each limit is far above real use; past it, we refuse."""
 
 MESSAGE_BYTES = 8 * 2**20
+CELLS_PER_MESSAGE = 5_000_000  # events times features
 FEATURES_PER_SOURCE = 1_000
 CATEGORIES_PER_FEATURE = 1_000
 EMBEDDING_WIDTH = 8_192

@@ -45,7 +45,7 @@ class AlarmBook:
         return self._state.open
 
     def report(self, rule: str, time: int, finding: Finding) -> None:
-        """Raise the rule's alarm. If it is open, escalate it when this is graver, or names a cause."""
+        """Raise the rule's alarm, or escalate it if this finding is graver or names a cause."""
         alarm = self.open.get(rule)
         if alarm is None:
             self._raise(rule, time, finding)

@@ -186,7 +186,8 @@ class _Test:
         was, now = (quantiles(side, (0.5,))[feature, 0] for side in (self.reference, self.current))
         if was != now:
             return f"its median is {now:.4g}, against {was:.4g}"
-        return f"its mean is {self.current.mean[feature]:.4g}, against {self.reference.mean[feature]:.4g}"
+        was, now = self.reference.mean[feature], self.current.mean[feature]
+        return f"its mean is {now:.4g}, against {was:.4g}"
 
     def _evidence(self, feature: int) -> dict[str, object]:
         return {

@@ -4,30 +4,22 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from operator import attrgetter
+from typing import TypeAlias
 
 import msgspec
 import numpy as np
 
 from driftward.arrays import Floats, Ints, Texts
 from driftward.config.common import Kind
+from driftward.events.timestamps import EARLIEST
 from driftward.records.cases import Label, Prediction, Scan
 from driftward.times import to_datetime, to_micros
 
 END_OF_TIME = to_micros(datetime.fromisoformat("9999-01-01T00:00Z"))
 
 
-class Match(NamedTuple):
-    """A case beside one of its labels."""
-
-    time: datetime
-    case_id: str
-    known: datetime
-    label: int
-    score: float | None
-    positive: bool | None  # referred, or flagged
-    model_version: str | None = None
-    subject_id: str | None = None
+Case: TypeAlias = Scan | Prediction
 
 
 class Graded(msgspec.Struct, eq=False):
@@ -50,65 +42,60 @@ class Ledger(ABC):
     """The engine's one window on the outside. Each driver supplies its own."""
 
     @abstractmethod
-    def record(self, cases: Sequence[Scan | Prediction]) -> None: ...
+    def record(self, cases: Sequence[Case]) -> None:
+        """Keep cases of one source."""
 
     @abstractmethod
-    def matches(
-        self, monitor: str, kind: Kind, source_id: str, since: datetime, known_by: datetime
-    ) -> Iterable[Match]:
-        """The cases from `since` on, with each of their labels that was known by `known_by`."""
+    def labels(self, kind: Kind, source_id: str) -> Iterable[Label]: ...
+
+    @abstractmethod
+    def cases(self, monitor: str, kind: Kind, source_id: str, since: datetime) -> Iterable[Case]:
+        """At least those from `since` on that have a label."""
 
     def graded(self, monitor: str, kind: Kind, source_id: str, since: int, known_by: int) -> Graded:
-        found = self.matches(monitor, kind, source_id, to_datetime(since), to_datetime(known_by))
-        latest = {match.case_id: match for match in sorted(found, key=_recency)}
-        cases = sorted(latest.values(), key=lambda match: (match.time, match.case_id))
-        time, case_id, known, label, score, positive, version, subject = (
-            zip(*cases, strict=True) if cases else [()] * len(Match._fields)
-        )
+        first, deadline = to_datetime(max(since, EARLIEST)), to_datetime(known_by)
+        latest = {
+            label.case_id: label
+            for label in sorted(self.labels(kind, source_id), key=attrgetter("time", "monitor"))
+            if label.time <= deadline and label.monitor in ("", monitor)
+        }
+        found = self.cases(monitor, kind, source_id, first) if latest else ()
+        labelled = [case for case in found if case.case_id in latest and case.time >= first]
+        labelled.sort(key=attrgetter("time", "case_id"))
+        cases = list({case.case_id: case for case in labelled}.values())
+        labels = [latest[case.case_id] for case in cases]
         return Graded(
-            np.array([to_micros(moment) for moment in time], np.int64),
-            np.array(case_id, object),
-            np.array([to_micros(moment) for moment in known], np.int64),
-            np.array(label, np.float64),
-            np.array(score, np.float64),
-            np.array(positive, np.float64),
-            np.array(version, object),
-            np.array(subject, object),
+            time=np.array([to_micros(case.time) for case in cases], np.int64),
+            case_id=np.array([case.case_id for case in cases], object),
+            known=np.array([to_micros(label.time) for label in labels], np.int64),
+            label=np.array([label.label for label in labels], np.float64),
+            score=np.array([case.score for case in cases], np.float64),
+            positive=np.array([case.positive for case in cases], np.float64),
+            model_version=np.array([getattr(c, "model_version", None) for c in cases], object),
+            subject_id=np.array([getattr(case, "subject_id", None) for case in cases], object),
         )
-
-
-def _recency(match: Match) -> tuple[datetime, datetime, int]:
-    return match.known, match.time, match.label
 
 
 class MemoryLedger(Ledger):
     """For backtests, and other runs that need no database."""
 
     def __init__(self, labels: Iterable[Label] = ()) -> None:
-        self._cases: dict[tuple[str, str, str], Scan | Prediction] = {}
-        self._labels: dict[tuple[Kind, str], dict[object, Label]] = defaultdict(dict)
+        self._cases: dict[tuple[str, str], dict[str, Case]] = defaultdict(dict)
+        self._labels: dict[tuple[Kind, str], list[Label]] = defaultdict(list)
         self.add_labels(labels)
 
     def add_labels(self, labels: Iterable[Label]) -> None:
         for label in labels:
-            known = self._labels[label.kind, label.source_id]
-            known[label.case_id, label.monitor, label.time] = label
+            self._labels[label.kind, label.source_id].append(label)
 
-    def record(self, cases: Sequence[Scan | Prediction]) -> None:
+    def record(self, cases: Sequence[Case]) -> None:
         for case in cases:
-            case_id = case.scan_id if isinstance(case, Scan) else case.event_id
-            self._cases[case.monitor, case.source_id, case_id] = case
+            self._cases[case.monitor, case.source_id][case.case_id] = case
 
-    def matches(
-        self, monitor: str, kind: Kind, source_id: str, since: datetime, known_by: datetime
-    ) -> Iterable[Match]:
-        for label in self._labels[kind, source_id].values():
-            case = self._cases.get((monitor, source_id, label.case_id))
-            if not case or case.time < since or label.time > known_by:
-                continue
-            if label.monitor in ("", monitor):
-                graded = case.time, label.case_id, label.time, label.label, case.score
-                if isinstance(case, Scan):
-                    yield Match(*graded, case.referred, case.model_version, case.subject_id)
-                else:
-                    yield Match(*graded, case.flagged)
+    def labels(self, kind: Kind, source_id: str) -> Iterable[Label]:
+        return self._labels[kind, source_id]
+
+    def cases(self, monitor: str, kind: Kind, source_id: str, since: datetime) -> Iterable[Case]:
+        cases = self._cases[monitor, source_id]
+        labelled = {label.case_id for label in self._labels[kind, source_id]}
+        return [cases[case_id] for case_id in labelled & cases.keys()]

@@ -24,6 +24,14 @@ class Scan(Record):
     model_version: Annotated[str | None, doc("The model that gave the score")]
     cohort: Annotated[dict[str, str], doc("The scan's cohort fields")]
 
+    @property
+    def case_id(self) -> str:
+        return self.scan_id
+
+    @property
+    def positive(self) -> bool | None:
+        return self.referred
+
 
 class Prediction(Record):
     """A wearable event with an id and a score or flag, kept for the label that may follow."""
@@ -38,6 +46,14 @@ class Prediction(Record):
     event_id: Annotated[str, doc("The event's id within its device")]
     score: Annotated[float | None, doc("The model's score")]
     flagged: Annotated[bool | None, doc("Whether the model flagged the event")]
+
+    @property
+    def case_id(self) -> str:
+        return self.event_id
+
+    @property
+    def positive(self) -> bool | None:
+        return self.flagged
 
 
 class Label(Record):

@@ -9,10 +9,10 @@ _HIGHEST_CORRELATION = 0.999
 
 
 def independent_share(values: Floats) -> float:
-    """(1 − ρ) / (1 + ρ), for the lag-1 autocorrelation ρ of the values' ranks.
+    """(1 − r) / (1 + r), for the lag-1 autocorrelation r of the values' ranks.
 
     That is the effective share of an AR(1) series. Ranks keep one wild reading from hiding the
-    correlation, and ρ is corrected for the downward bias of a short run, (1 + 3ρ) / n.
+    correlation, and r is corrected for the downward bias of a short run, (1 + 3r) / n.
     """
     if len(values) < _FEWEST_READINGS:
         return 1.0

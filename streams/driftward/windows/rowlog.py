@@ -37,6 +37,14 @@ class RowLog(msgspec.Struct, array_like=True):
         wanted = (block for block in self.blocks if since is None or block.latest >= since)
         return concatenate([self._rows(parts, block) for block in wanted])
 
+    def read_last(self, parts: Parts, count: int) -> Rows:
+        first, held = len(self.blocks), 0
+        while first and held < count:
+            first -= 1
+            held += self.blocks[first].events
+        rows = concatenate([self._rows(parts, block) for block in self.blocks[first:]])
+        return rows[max(held - count, 0) :]
+
     def expire(self, parts: Parts, before: int | None = None) -> None:
         """Drop all the rows or, with `before`, the blocks that lie wholly before that time."""
         kept = []

@@ -77,6 +77,9 @@ class SourceWindows:
         """An unsealed pane's events, in their order of arrival."""
         return pane.log.read(self._parts).aligned(self.names)
 
+    def last_rows(self, pane: Pane, count: int) -> Rows:
+        return pane.log.read_last(self._parts, count).aligned(self.names)
+
     def mark(self, pane: Pane, feature: str, status: Status) -> None:
         """Give a verdict. A week shows the gravest of its panes'."""
         for monday in pane.weeks:

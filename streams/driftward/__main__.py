@@ -1,0 +1,3 @@
+from driftward.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Each module here adds a command under `driftward backtest`."""

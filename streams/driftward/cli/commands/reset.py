@@ -1,0 +1,41 @@
+"""`driftward reset`."""
+
+import typer
+
+from driftward.cli.options import Broker, ConfigFile, Db, OnlyMonitor, OnlySource, Yes
+from driftward.cli.output import confirm, say
+from driftward.errors import InputError
+
+app = typer.Typer()
+
+
+@app.command()
+def reset(
+    source: OnlySource = None,
+    monitor: OnlyMonitor = None,
+    yes: Yes = False,
+    db: Db = None,
+    config: ConfigFile = None,
+    broker: Broker = None,
+) -> None:
+    """Forget state and results, so that the same events can be tried again.
+
+    A running worker follows at once. Messages already read stay read: send them again.
+    """
+    from driftward.config.loading import load_config
+    from driftward.store import forgetting
+    from driftward.store.database import open_database
+
+    scope = " of ".join(
+        f"{noun} {name!r}"
+        for noun, name in (("source", source), ("monitor", monitor))
+        if name is not None
+    )
+    with open_database(load_config(config, db=db, broker=broker).db) as database:
+        what = f"the windows, results, labels and alarms of {scope or 'every source'}"
+        confirm(f"Forget {what} in {database.name}?", yes)
+        with database.write() as connection:
+            sources = forgetting.reset(connection, monitor, source)
+            if source is not None and not sources:
+                raise InputError(f"There is no {scope} in {database.name}.")
+    say(f"Forgot {sources:,} source(s).")

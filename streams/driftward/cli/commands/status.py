@@ -1,0 +1,76 @@
+"""`driftward status`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import typer
+
+from driftward.cli.options import Broker, ConfigFile, Db, Json
+from driftward.cli.output import print_json, say
+
+if TYPE_CHECKING:
+    from driftward.store.status import MonitorStatus, Status
+
+app = typer.Typer()
+
+_SECONDS_UNTIL_ABSENT = 30
+
+
+@app.command()
+def status(
+    db: Db = None, config: ConfigFile = None, broker: Broker = None, as_json: Json = False
+) -> None:
+    """Show what is watched, warming up, rejected or behind."""
+    from driftward.config.loading import load_config
+    from driftward.store.database import open_database
+    from driftward.store.status import read_status
+
+    with open_database(load_config(config, db=db, broker=broker).db) as database:
+        with database.read() as connection:
+            found = read_status(connection)
+        if as_json:
+            print_json(found)
+            return
+        say(f"Database: {database.name}")
+    for monitor in found.monitors:
+        for line in _monitor_lines(monitor):
+            say(line)
+    for line in _pipeline_lines(found):
+        say(line)
+
+
+def _monitor_lines(monitor: "MonitorStatus") -> Iterator[str]:
+    from driftward.drivers.progress import warmup_lines
+
+    yield ""
+    if not monitor.sources:
+        yield f"Monitor {monitor.monitor}: no events yet"
+        return
+    latest = f", up to {monitor.latest:%Y-%m-%d %H:%M} UTC" if monitor.latest else ""
+    yield f"Monitor {monitor.monitor}: {monitor.sources:,} source(s), {monitor.events:,} events{latest}"
+    alarms = ", ".join(f"{count:,} {severity}" for severity, count in monitor.open_alarms.items())
+    judged = monitor.sources - monitor.warming_up
+    yield f"  {judged:,} judged; open alarms: {alarms or 'none'}"
+    if monitor.repeats:
+        yield f"  {monitor.repeats:,} resent events were counted once"
+    yield from (f"  {line}" for line in warmup_lines(monitor))
+
+
+def _pipeline_lines(found: "Status") -> Iterator[str]:
+    yield ""
+    for topic in found.topics:
+        if topic.seconds_since_heard > _SECONDS_UNTIL_ABSENT:
+            state = f"NO WORKER for {topic.seconds_since_heard:,.0f} s, so it is not being watched"
+        else:
+            state = f"{topic.behind:,} messages behind" if topic.behind else "up to date"
+        yield f"Topic {topic.topic}: {state}"
+    if found.unsent_alarms:
+        yield f"{found.unsent_alarms:,} alarm message(s) wait to be published"
+    if found.labels:
+        yield f"Labels: {found.labels:,}, of which {found.unmatched_labels:,} match no scan or event"
+    yield f"Rejected messages: {sum(reject.count for reject in found.rejects):,}"
+    for reject in found.rejects:
+        last = reject.latest
+        where = f"{last.topic}[{last.partition}] offset {last.kafka_offset}"
+        yield f"  {reject.count:,} {reject.reason}; the latest, at {where}: {last.detail}"
+        yield f"    {reject.fix}"

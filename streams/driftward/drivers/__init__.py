@@ -1,0 +1,1 @@
+"""What joins the engine to the store: start-up, and the driver that needs no Kafka."""

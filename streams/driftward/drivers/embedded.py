@@ -1,0 +1,111 @@
+"""The driver for `replay` and the demo: rows through the engine, straight into the database."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from functools import cache
+
+import sqlalchemy as sa
+
+from driftward.engine import Engine, Outcome
+from driftward.events.refusals import Reason
+from driftward.events.rows import Rows
+from driftward.monitors.judge import Monitor
+from driftward.records.alarms import AlarmEvent
+from driftward.records.cases import Label
+from driftward.records.pipeline import MonitorRow
+from driftward.store import rows, state
+from driftward.store.database import Database
+from driftward.store.ledger import StoreLedger
+
+_CELLS_PER_COMMIT = 4_000_000
+_SOURCES_PER_COMMIT = 200
+
+Chunk = tuple[str, str, Rows]  # monitor, source, events
+
+
+class EmbeddedRun:
+    """Keeps nothing between commits, so its memory does not grow with the input."""
+
+    def __init__(self, database: Database, monitor_named: Callable[[str], Monitor]) -> None:
+        self._database, self._monitor_named = database, cache(monitor_named)
+        self._labelled: dict[str, set[str]] = defaultdict(set)
+        self.skipped: Counter[tuple[Reason, str]] = Counter()  # by reason and detail
+        self.repeats = 0
+
+    def add_labels(self, labels: Sequence[Label]) -> None:
+        """Give all the labels before the events, so that each week's decision can use them."""
+        with self._database.write() as connection:
+            rows.write(connection, labels)
+        for label in labels:
+            self._labelled[label.kind].add(label.source_id)
+
+    def feed(self, chunks: Iterable[Chunk]) -> Iterator[AlarmEvent]:
+        """Yields each alarm message once it is committed. Run it to its end."""
+        for name, batch in _batches(chunks):
+            monitor = self._monitor_named(name)
+            self._labelled[monitor.settings.kind] -= batch.keys()
+            with self._database.write() as connection:
+                alarms = apply(connection, monitor, batch, self._count)
+            yield from alarms
+
+    def refresh_labelled(self, monitor_names: Iterable[str]) -> None:
+        """Bring up to date the sources that got labels and no events."""
+        with self._database.read() as connection:
+            kinds = {row.monitor: row.kind for row in rows.fetch(connection, MonitorRow)}
+        for name in monitor_names:
+            if source_ids := self._labelled.get(kinds.get(name, "")):
+                monitor = self._monitor_named(name)
+                with self._database.write() as connection:
+                    refresh(connection, monitor, source_ids)
+
+    def _count(self, outcome: Outcome) -> None:
+        self.repeats += outcome.repeats
+        by_event = {refusal.position: refusal for refusal in outcome.refusals}
+        self.skipped.update((refusal.reason, refusal.detail) for refusal in by_event.values())
+        if outcome.wrong_clock:
+            detail = "its time jumped ahead, and no second event followed"
+            self.skipped[Reason.WRONG_CLOCK, detail] += len(outcome.wrong_clock)
+
+
+def apply(
+    connection: sa.Connection,
+    monitor: Monitor,
+    batch: Mapping[str, Sequence[Rows]],
+    on_outcome: Callable[[Outcome], None] = lambda _: None,
+) -> list[AlarmEvent]:
+    """Load these sources, give them their rows, and save them, in the caller's transaction."""
+    ledger = StoreLedger(lambda: nullcontext(connection))
+    engine = Engine(monitor, ledger)
+    owners = state.adopt(connection, monitor.name, dict.fromkeys(batch))
+    for source_id, parts in state.load_parts(connection, monitor.name, owners).items():
+        if parts or batch[source_id]:
+            engine.restore(source_id, parts)
+            engine.touch(source_id)
+            for piece in batch[source_id]:
+                on_outcome(engine.absorb(source_id, piece))
+    changes = engine.settle()
+    changes.records += ledger.take_unsaved()
+    state.save(connection, owners.values(), engine.flush(), changes, publish=False)
+    return changes.alarms
+
+
+def refresh(connection: sa.Connection, monitor: Monitor, source_ids: Iterable[str]) -> None:
+    """Write the partial rows of these sources again, where they are known, for new labels."""
+    known = state.find_owners(connection, monitor.name, list(source_ids))
+    apply(connection, monitor, dict.fromkeys(known, ()))
+
+
+def _batches(chunks: Iterable[Chunk]) -> Iterator[tuple[str, dict[str, list[Rows]]]]:
+    current, cells = "", 0
+    batch: dict[str, list[Rows]] = defaultdict(list)
+    for monitor, source_id, events in chunks:
+        is_full = cells >= _CELLS_PER_COMMIT or len(batch) >= _SOURCES_PER_COMMIT
+        if batch and (is_full or monitor != current):
+            yield current, batch
+            batch, cells = defaultdict(list), 0
+        current = monitor
+        batch[source_id].append(events)
+        cells += len(events) + events.values.size + sum(f.size for f in events.fields.values())
+    if batch:
+        yield current, batch

@@ -1,0 +1,149 @@
+"""A monitor's messages, decoded in two steps: whose each one is, and later a source's at once."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
+
+import msgspec
+import numpy as np
+
+from driftward import limits
+from driftward.arrays import Ints
+from driftward.config.deployment import AnyMonitorSettings
+from driftward.errors import InputError
+from driftward.events import standards
+from driftward.events.gathering import gather
+from driftward.events.messages import Event, Id, ScanEvent, WearableEvent
+from driftward.events.parsing import NUL_ESCAPE, check_depth, parse, refusing_invalid
+from driftward.events.refusals import Reason, Refusal, RefusedError
+from driftward.events.reshaping import reshape
+from driftward.events.rows import Rows
+from driftward.events.timestamps import event_times
+
+_MESSAGES_PER_RUN = 4_096
+_anything = msgspec.json.Decoder()
+
+
+class Split(NamedTuple):
+    pieces: list[tuple[str, bytes]]  # a message for each source
+    skipped: RefusedError | None = None  # some of a FHIR Bundle's observations gave no event
+
+
+class Run(NamedTuple):
+    rows: Rows
+    messages: Ints  # for each row, the position of the message that it came in
+
+
+class Decoder:
+    def __init__(self, settings: AnyMonitorSettings) -> None:
+        is_scan = settings.kind == "scan"
+        self._type: Any = ScanEvent if is_scan else WearableEvent
+        self._source_field = "clinic_id" if is_scan else "device_id"
+        self._mapping, self._zone = settings.fields, ZoneInfo(settings.timezone)
+        self._events = msgspec.json.Decoder(self._type | list[self._type])
+        path = self._mapping.get(self._source_field, self._source_field)
+        header: Any = msgspec.defstruct(
+            "Header", [("source", Id)], rename={"source": path}, gc=False
+        )
+        self._headers = msgspec.json.Decoder(header | list[header])
+        # The worker's inner loop: `read_header(payload).source`, and `split` if that raises.
+        self.read_header = msgspec.json.Decoder(header).decode
+
+    def split(self, payload: bytes | None) -> Split:
+        """Whose events a message holds. One with several sources is made into one for each."""
+        try:
+            headers = _listed(parse(payload, self._headers))
+            sources = {str(header.source) for header in headers}
+        except RefusedError as refused:
+            if refused.reason is not Reason.WRONG_TYPE:
+                raise
+            sources = set()
+        if payload and len(sources) == 1:
+            return Split([(sources.pop(), payload)])
+        return self._split_slowly(payload)
+
+    def decode(self, payloads: Sequence[bytes]) -> tuple[list[Run], list[Refusal]]:
+        """One source's messages, as runs of rows in their order. A bad one spoils no other."""
+        runs, refusals = [], []
+        starts = range(0, len(payloads), _MESSAGES_PER_RUN)
+        pending = [(start, min(start + _MESSAGES_PER_RUN, len(payloads))) for start in starts][::-1]
+        while pending:
+            start, end = pending.pop()
+            try:
+                rows, sizes = self._gather(payloads[start:end])
+                runs.append(Run(rows, np.repeat(np.arange(start, end), sizes)))
+            except RefusedError as refused:
+                if end - start == 1:
+                    refusals.append(Refusal(start, refused.reason, refused.detail))
+                else:
+                    middle = (start + end) // 2
+                    pending += (middle, end), (start, middle)
+        return [run for run in runs if len(run.rows)], refusals
+
+    def last_time(self, payload: bytes) -> int | None:
+        """The time of a message's last event, if it has a usable one."""
+        try:
+            times = _listed(self._parse(payload)[-1].time)[-1:]
+            return int(event_times(times, self._zone)[0])
+        except (RefusedError, IndexError):
+            return None
+
+    def _gather(self, payloads: Sequence[bytes]) -> tuple[Rows, Ints]:
+        if plain := self._parse_plain(payloads):
+            return gather(plain, self._zone)
+        messages = list(map(self._parse, payloads))
+        rows, sizes = gather(list(chain.from_iterable(messages)), self._zone)
+        firsts = np.cumsum([0, *map(len, messages[:-1])])
+        return rows, np.add.reduceat(sizes, firsts)
+
+    def _parse_plain(self, payloads: Sequence[bytes]) -> list[Event] | None:
+        """The usual case at full speed: each message is one sound event, in our own shape."""
+        joined = b"".join(payloads)
+        if self._mapping or NUL_ESCAPE in joined or max(map(len, payloads)) > limits.MESSAGE_BYTES:
+            return None
+        try:
+            events = list(map(self._events.decode, payloads))
+            return events if all([event.values for event in events]) else None  # noqa: C419
+        except (ValueError, AttributeError, RecursionError):
+            return None
+
+    def _parse(self, payload: bytes) -> list[Event]:
+        documents = _listed(parse(payload, _anything))
+        return [self._event(document) for document in documents]
+
+    def _event(self, document: Any) -> Event:
+        shaped = reshape(document, self._type.__struct_fields__, self._mapping)
+        with refusing_invalid():
+            event: Event = msgspec.convert(shaped, self._type)
+        has_output = event.score is not None or getattr(event, "flagged", None) is not None
+        if isinstance(event, WearableEvent) and not event.values and not has_output:
+            raise RefusedError(Reason.WRONG_TYPE, "the event has no readings")
+        return event
+
+    def _split_slowly(self, payload: bytes | None) -> Split:
+        message = parse(payload, _anything)
+        check_depth(message)
+        by_source: dict[str, list[Any]] = defaultdict(list)
+        skipped = []
+        for document in chain.from_iterable(map(self._translate, _listed(message))):
+            if isinstance(document, InputError):
+                skipped.append(str(document))
+            else:
+                by_source[str(getattr(self._event(document), self._source_field))].append(document)
+        if not by_source:
+            raise RefusedError(Reason.WRONG_TYPE, skipped[0] if skipped else "it holds no event")
+        pieces = [(source, msgspec.json.encode(own)) for source, own in by_source.items()]
+        detail = f"{len(skipped)} of its observations gave no event: {''.join(skipped[:1])}"
+        return Split(pieces, RefusedError(Reason.WRONG_TYPE, detail) if skipped else None)
+
+    def _translate(self, document: Any) -> Sequence[Any]:
+        wearable = self._type is WearableEvent
+        if wearable and isinstance(document, dict) and standards.recognises(document):
+            return standards.translate(document)
+        return [document]
+
+
+def _listed(one_or_many: Any) -> list[Any]:
+    return one_or_many if isinstance(one_or_many, list) else [one_or_many]

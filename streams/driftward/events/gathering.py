@@ -1,0 +1,175 @@
+"""Decoded events of one source, gathered into columns."""
+
+from array import array
+from collections.abc import Callable, Iterable, Sequence
+from datetime import tzinfo
+from itertools import chain, repeat
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from driftward import limits
+from driftward.arrays import Embeddings, Floats, Ints
+from driftward.cells import ABSENT, category
+from driftward.events.messages import CohortValue, Event, ScanEvent
+from driftward.events.refusals import Reason, RefusedError
+from driftward.events.rows import Rows
+from driftward.events.timestamps import event_times
+
+Spread = Callable[[list[Any], str], list[Any]]
+
+
+def gather(events: Sequence[Event], zone: tzinfo) -> tuple[Rows, Ints]:
+    """The rows, and how many of them each event gave. Refuses all if any cannot be used."""
+    times = [event.time for event in events]
+    lengths = [len(time) if type(time) is list else None for time in times]
+    spread = _spreader(lengths)
+    readings = [event.values or {} for event in events]
+    names = tuple(sorted(set().union(*readings)))
+    if len(names) > limits.FEATURES_PER_SOURCE:
+        detail = f"a source may have {limits.FEATURES_PER_SOURCE} features"
+        raise RefusedError(Reason.OVER_LIMIT, detail)
+    time = event_times(spread(times, "time"), zone)
+    if len(names) * len(time) > limits.CELLS_PER_MESSAGE:
+        detail = f"a message may have {limits.CELLS_PER_MESSAGE} readings, gaps included"
+        raise RefusedError(Reason.OVER_LIMIT, detail)
+    values, texts = np.empty((len(names), len(time))), dict[float, str]()
+    for row, name in zip(values, names, strict=True):
+        items = [each.get(name, ABSENT) for each in readings]
+        if spread is not _as_they_are:
+            _refuse_scalars(items, lengths, name)
+        row[:] = _cells(spread(items, name), name, texts)
+    sizes = np.ones(len(events), np.int64)
+    if spread is not _as_they_are:
+        sizes[:] = [1 if length is None else length for length in lengths]
+    return Rows(time, names, values, texts, _fields(events, spread)), sizes
+
+
+def cohort_text(cohort: dict[str, CohortValue | None] | None) -> str | None:
+    if not cohort:
+        return None
+    fields = {
+        name: value if isinstance(value, str) else msgspec.json.encode(value).decode()
+        for name, value in cohort.items()
+        if value is not None
+    }
+    return msgspec.json.encode(fields, order="sorted").decode()
+
+
+def _as_they_are(items: list[Any], _: str) -> list[Any]:
+    return items
+
+
+def _spreader(lengths: list[int | None]) -> Spread:
+    """Makes one item for each row out of one for each event, where some are in column form."""
+    if lengths.count(None) == len(lengths):
+        return _as_they_are
+
+    def rows_of(item: Any, length: int | None, name: str) -> Iterable[Any]:
+        if type(item) is not list:
+            return repeat(item, 1 if length is None else length)
+        if len(item) != length:
+            raise RefusedError(Reason.WRONG_TYPE, f"{name!r} and `time` differ in length")
+        return item
+
+    return lambda items, name: list(chain.from_iterable(map(rows_of, items, lengths, repeat(name))))
+
+
+def _cells(items: list[Any], name: str, texts: dict[float, str]) -> Floats:
+    try:
+        return np.frombuffer(array("d", items))
+    except TypeError:
+        _refuse_lists(items, name)
+    codes: dict[str | None, float] = {
+        text: category(text) for text in set(items) if type(text) is str
+    }
+    texts.update({cell: text for text, cell in codes.items() if text})
+    codes[None] = np.nan
+    return np.array(list(map(codes.get, items, items)), np.float64)
+
+
+def _refuse_scalars(items: list[Any], lengths: list[int | None], name: str) -> None:
+    for item, length in zip(items, lengths, strict=True):
+        if length is not None and type(item) is not list and item is not ABSENT:
+            raise RefusedError(Reason.WRONG_TYPE, f"`time` is a list, but {name!r} is not")
+
+
+def _refuse_lists(items: list[Any], name: str) -> None:
+    if list in map(type, items):
+        raise RefusedError(Reason.WRONG_TYPE, f"{name!r} is a list, but `time` is not")
+
+
+def _fields(events: Sequence[Event], spread: Spread) -> dict[str, NDArray[Any]]:
+    fields: dict[str, NDArray[Any]] = {}
+    is_scan = isinstance(events[0], ScanEvent)
+    for attribute, name, convert in _SCAN_FIELDS if is_scan else _WEARABLE_FIELDS:
+        items = list(map(attrgetter(attribute), events))
+        if items.count(None) == len(items):
+            continue
+        if name == "embedding":
+            positions = spread(list(range(len(items))), name)
+            fields[name] = _embeddings(items)[positions]
+            continue
+        if name == "cohort":
+            items = _cohorts(items)
+        elif name == "id":
+            items = _with_distinct_ids(items, events)
+        items = spread(items, attribute)
+        _refuse_lists(items, attribute)
+        fields[name] = convert(items)
+    return fields
+
+
+def _cohorts(cohorts: list[Any]) -> list[str | None]:
+    texts, previous, text = [], None, None
+    for cohort in cohorts:
+        if cohort != previous:
+            previous, text = cohort, cohort_text(cohort)
+        texts.append(text)
+    return texts
+
+
+def _with_distinct_ids(ids: list[Any], events: Sequence[Event]) -> list[Any]:
+    """One id on a message in column form names the message; its readings are numbered after it."""
+    return [
+        [f"{own}#{row}" for row in range(len(event.time))]
+        if type(event.time) is list and own is not None and type(own) is not list
+        else own
+        for own, event in zip(ids, events, strict=True)
+    ]
+
+
+def _embeddings(items: list[list[float] | None]) -> Embeddings:
+    widths = {len(item) for item in items if item}
+    if len(widths) > 1:
+        raise RefusedError(Reason.WRONG_TYPE, "the embeddings differ in width")
+    blank = [np.nan] * widths.pop()
+    return np.array([item or blank for item in items], np.float32)
+
+
+def _numbers(items: list[Any]) -> Floats:
+    return np.array(items, np.float64)
+
+
+def _texts(items: list[Any]) -> NDArray[np.object_]:
+    return np.array([None if item is None else str(item) for item in items], object)
+
+
+_Field = tuple[str, str, Callable[[list[Any]], NDArray[Any]]]
+_WEARABLE_FIELDS: tuple[_Field, ...] = (
+    ("cohort", "cohort", _texts),
+    ("score", "score", _numbers),
+    ("flagged", "flagged", _numbers),
+    ("id", "id", _texts),
+)
+_SCAN_FIELDS: tuple[_Field, ...] = (
+    *_WEARABLE_FIELDS[:2],
+    ("referred", "referred", _numbers),
+    ("scan_id", "id", _texts),
+    ("subject_id", "subject_id", _texts),
+    ("model_version", "model_version", _texts),
+    ("embedding", "embedding", _embeddings),
+)

@@ -1,0 +1,1 @@
+"""Everything that speaks to Kafka: the worker, its topics, and the producer."""

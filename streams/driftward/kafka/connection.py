@@ -1,0 +1,93 @@
+"""One set of connection settings, in the forms that kafka-python and Faust take."""
+
+import logging
+import ssl
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from kafka.errors import KafkaError
+
+from driftward.config.deployment import Config
+from driftward.config.kafka import KafkaSettings
+from driftward.config.loading import environment
+from driftward.errors import InputError, UnreachableError
+
+Client = TypeVar("Client")
+
+
+def bootstrap_servers(config: Config) -> list[str]:
+    return [server.strip().removeprefix("kafka://") for server in config.broker.split(",")]
+
+
+def tls_context(settings: KafkaSettings) -> ssl.SSLContext | None:
+    """It verifies the broker's certificate and name."""
+    if not settings.tls:
+        return None
+    try:
+        context = ssl.create_default_context(cafile=settings.ca_file)
+        if settings.cert_file:
+            context.load_cert_chain(settings.cert_file, settings.key_file)
+    except OSError as error:
+        raise InputError(f"Cannot load the certificates named under [kafka]: {error}") from None
+    return context
+
+
+def sasl_password() -> str:
+    password = environment("KAFKA_PASSWORD")
+    if not password:
+        raise InputError("SASL needs a password: set DRIFTWARD_KAFKA_PASSWORD.")
+    return password
+
+
+def client_options(config: Config) -> dict[str, Any]:
+    """For any kafka-python client."""
+    settings = config.kafka
+    protocol = "SSL" if settings.tls else "PLAINTEXT"
+    options = {
+        "bootstrap_servers": bootstrap_servers(config),
+        "client_id": "driftward",
+        "security_protocol": f"SASL_{protocol}" if settings.sasl else protocol,
+        "ssl_context": tls_context(settings),
+    }
+    if settings.sasl:
+        options |= {
+            "sasl_mechanism": settings.sasl,
+            "sasl_plain_username": settings.username,
+            "sasl_plain_password": sasl_password(),
+        }
+    return options
+
+
+def connect(client: Callable[..., Client], config: Config, **options: Any) -> Client:
+    """A kafka-python producer, consumer or admin client; or one line on why there is none."""
+    with reaching(config):
+        return client(**client_options(config) | {"bootstrap_timeout_ms": 5_000} | options)
+
+
+@contextmanager
+def reaching(config: Config) -> Iterator[None]:
+    """kafka-python logs why a connection failed, and raises only that it timed out."""
+    logger, causes = logging.getLogger("kafka"), _Causes(logging.WARNING)
+    propagated, logger.propagate = logger.propagate, False
+    logger.addHandler(causes)
+    try:
+        yield
+    except (KafkaError, OSError) as error:
+        cause = " ".join((causes.last or str(error)).split())
+        raise UnreachableError(
+            f"Cannot use Kafka at {config.broker} ({cause}). Check --broker or DRIFTWARD_BROKER, "
+            "and the [kafka] settings; `make up` starts a local broker."
+        ) from None
+    finally:
+        logger.removeHandler(causes)
+        logger.propagate = propagated
+
+
+class _Causes(logging.Handler):
+    last = ""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        errors = [arg for arg in record.args or () if isinstance(arg, Exception)]
+        if errors:
+            self.last = str(errors[-1])

@@ -1,0 +1,136 @@
+"""Connections and transactions."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+import msgspec
+import sqlalchemy as sa
+from xxhash import xxh32_intdigest
+
+from driftward.errors import InputError, StateError, UnreachableError
+from driftward.store.migrating import check_version, migrate
+
+_SQLITE_PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON")
+# A lost server is noticed within about 20 s, even where no packet says that it has gone.
+_POSTGRES_OPTIONS = {
+    "connect_timeout": 5,
+    "keepalives_idle": 10,
+    "keepalives_interval": 3,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 20_000,
+    "application_name": "driftward",
+}
+
+
+class Database:
+    def __init__(self, location: str) -> None:
+        url = _parse(location)
+        self.is_postgres = url.get_backend_name() == "postgresql"
+        self.path = None if self.is_postgres else Path(location).expanduser()
+        shown = url.set(drivername="postgresql", query={}).render_as_string()
+        self.name = shown if self.is_postgres else location  # safe to print
+        options = {k: v for k, v in _POSTGRES_OPTIONS.items() if k not in url.query}
+        self.engine = sa.create_engine(
+            url,
+            hide_parameters=True,  # They hold readings, and errors get logged.
+            json_serializer=lambda value: msgspec.json.encode(value).decode(),
+            json_deserializer=msgspec.json.decode,
+            pool_pre_ping=self.is_postgres,
+            connect_args=options if self.is_postgres else {"timeout": 120},
+        )
+        if not self.is_postgres:
+            sa.event.listen(self.engine, "connect", _prepare_sqlite)
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except sa.exc.DBAPIError as error:
+            cause = " ".join(str(error.orig).partition("\n")[0].split())
+            if type(error.orig) is sqlite3.DatabaseError:
+                raise InputError(f"Cannot use {self.name} as a database: {cause}.") from None
+            if getattr(error.orig, "sqlstate", None) == "42501":
+                raise StateError(f"The database at {self.name} refuses: {cause}.") from None
+            if error.connection_invalidated or isinstance(error, sa.exc.OperationalError):
+                raise UnreachableError(f"Cannot use the database at {self.name}: {cause}") from None
+            raise
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        """One transaction. On SQLite it holds the write lock from its start."""
+        with self.read() as connection, connection.begin():
+            if not self.is_postgres:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
+        self.close()
+
+
+def open_database(location: str, *, create: bool = False) -> Database:
+    """With `create`, make or migrate the tables. Without it they must be there, and current."""
+    database = Database(location)
+    try:
+        if database.path and not database.path.exists():
+            _create_file(database.path, create)
+        with database.read() as connection:
+            is_current = check_version(connection, database.name, may_migrate=create)
+        if not is_current:
+            with database.write() as connection:
+                hold_lock(connection, "migration")
+                migrate(connection)
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+def hold_lock(connection: sa.Connection, name: str, *, wait: bool = True) -> bool:
+    """Take a named lock until the transaction ends. SQLite has one writer at a time as it is."""
+    if connection.dialect.name != "postgresql":
+        return True
+    take = sa.func.pg_advisory_xact_lock if wait else sa.func.pg_try_advisory_xact_lock
+    number = sa.literal(xxh32_intdigest(f"driftward {name}".encode()), sa.BigInteger)
+    return connection.scalar(sa.select(take(number))) is not False
+
+
+def _parse(location: str) -> sa.URL:
+    scheme, separator, _ = location.partition("://")
+    if not separator:
+        return sa.URL.create("sqlite", database=str(Path(location).expanduser()))
+    if scheme in ("postgresql", "postgres"):
+        try:
+            return sa.make_url(location).set(drivername="postgresql+psycopg")
+        except (sa.exc.ArgumentError, ValueError):
+            pass
+    raise InputError("The database must be a postgresql:// URL or the path of a SQLite file.")
+
+
+def _create_file(path: Path, create: bool) -> None:
+    if not create:
+        raise InputError(
+            f"There is no database at {path}. Name one with --db, or make one with "
+            "`driftward demo`, `replay` or `init`."
+        )
+    try:
+        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))  # It will hold patient data.
+    except OSError as error:
+        raise InputError(f"Cannot create the database {path}: {error.strerror}.") from None
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _: Any) -> None:
+    connection.isolation_level = None  # `write` begins its transactions itself.
+    for pragma in _SQLITE_PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")

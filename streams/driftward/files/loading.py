@@ -78,8 +78,7 @@ def _find_spelling(table: Table, rows: str, wanted: Wanted, options: ReadOptions
         name: timestamps.find_clock(table, rows, columns, options.time_format)
         for name, columns in wanted.times.items()
     }
-    always = wanted.numbers + (wanted.embedding if len(wanted.embedding) > 1 else [])
-    surveys = numbers.survey(table, rows, wanted.features + always, options)
+    surveys = numbers.survey(table, rows, wanted.features + wanted.numbers, options)
     texts = {column for column in wanted.features if not surveys[column].numeric}
     numeric = {column: one for column, one in surveys.items() if column not in texts}
     kept = wanted.features if wanted.categories is None else wanted.categories
@@ -92,6 +91,10 @@ def _query(table: Table, wanted: Wanted, spelling: Spelling, options: ReadOption
     parsed = [
         f"{numbers.parse_sql(column, decimal, options)} AS {column.sql}_number"
         for column, decimal in spelling.decimals.items()
+    ]
+    parsed += [
+        f"nfc_normalize({trimmed(column.text)}) AS {column.sql}_text"
+        for column in wanted.texts + spelling.categories
     ]
     checked = ["weight", "flaw"]
     for name, clock in spelling.clocks.items():
@@ -109,7 +112,7 @@ def _query(table: Table, wanted: Wanted, spelling: Spelling, options: ReadOption
     cells |= {column: _category_sql(column, table, options) for column in spelling.categories}
     cells |= {
         column: _number_sql(column, _NAN if column in wanted.numbers else absent, options)
-        for column in _numbers(wanted, spelling)
+        for column in spelling.decimals
     }
     checked += [f"{sql} AS {column.sql}" for column, sql in cells.items()]
     if wanted.embedding:
@@ -122,30 +125,22 @@ def _query(table: Table, wanted: Wanted, spelling: Spelling, options: ReadOption
     return f"SELECT * REPLACE (CASE WHEN flaw NOTNULL THEN flaw {flaws} END AS flaw) FROM ({rows})"
 
 
-def _numbers(wanted: Wanted, spelling: Spelling) -> list[Column]:
-    return [column for column in wanted.features + wanted.numbers if column in spelling.decimals]
-
-
 def _number_sql(column: Column, absent: str, options: ReadOptions) -> str:
     checked = numbers.check_sql(f"{column.sql}_number", options)
     return f"CASE WHEN {column.sql} IS NULL THEN {absent} ELSE {checked} END"
 
 
 def _text_sql(column: Column) -> str:
-    cell = column.text
+    cell = f"{column.sql}_text"
     if column.numeric:  # pandas stores whole ids as floats once one is missing
         return f"nullif(regexp_replace({cell}, '\\.0$', ''), 'nan')"
-    return f"nullif({_tidy(cell)}, '')"
+    return f"nullif({cell}, '')"
 
 
 def _category_sql(column: Column, table: Table, options: ReadOptions) -> str:
     markers = literals([*NULL_WORDS, *(marker.strip().lower() for marker in options.missing)])
-    cell = _tidy(column.sql if table.sparse else f"coalesce({column.sql}, '')")
+    cell = f"{column.sql}_text" if table.sparse else f"coalesce({column.sql}_text, '')"
     return f"CASE WHEN lower({cell}) IN ({markers}) THEN '' ELSE {cell} END"
-
-
-def _tidy(cell: str) -> str:
-    return f"nfc_normalize({trimmed(cell)})"
 
 
 def _truth_sql(column: Column) -> str:
@@ -160,12 +155,10 @@ def _embedding_sql(columns: list[Column]) -> str:
         cell = columns[0].text
         return f"""coalesce(try_cast({cell} AS FLOAT[]),
             CASE WHEN NOT {timestamps.blank_sql(cell)} THEN [try_cast({cell} AS FLOAT)] END)"""
-    parts = ", ".join(f"try_cast({column.sql}_number AS FLOAT)" for column in columns)
-    ends = " OR ".join(
-        f"({end.sql} IS NOT NULL AND NOT coalesce(isnan({end.sql}_number), false))"
-        for end in (columns[0], columns[-1])
-    )
-    return f"CASE WHEN {ends} THEN [{parts}] END"
+    cells = (c.sql if c.numeric else f"replace({c.sql}, ',', '.')" for c in columns)
+    parts = ", ".join(f"try_cast({cell} AS FLOAT)" for cell in cells)
+    blank = " AND ".join(timestamps.blank_sql(end.text) for end in (columns[0], columns[-1]))
+    return f"CASE WHEN NOT ({blank}) THEN [{parts}] END"
 
 
 def _flaws(wanted: Wanted, spelling: Spelling) -> list[tuple[str, str]]:
@@ -202,7 +195,7 @@ def _empty(table: Table, stored: str, columns: list[Column]) -> list[Column]:
 
 def _surprised(table: Table, stored: str, wanted: Wanted, spelling: Spelling) -> bool:
     tests = [f"({name} IS NULL AND NOT coalesce({name}_blank, false))" for name in wanted.times]
-    tests += [f"(flaw IS NULL AND {column.sql} IS NULL)" for column in _numbers(wanted, spelling)]
+    tests += [f"(flaw IS NULL AND {column.sql} IS NULL)" for column in spelling.decimals]
     return bool(
         tests and table.workspace.rows(f"SELECT 1 FROM {stored} WHERE {' OR '.join(tests)} LIMIT 1")
     )
@@ -217,7 +210,7 @@ def _account(table: Table, stored: str, wanted: Wanted, spelling: Spelling) -> N
             tally.used += rows
         else:
             tally.skipped[flaw] += rows
-    for column, (cells, _) in _unread(table, stored, _numbers(wanted, spelling)).items():
+    for column, (cells, _) in _unread(table, stored, list(spelling.decimals)).items():
         word = spelling.surveys[column].examples.get("word")
         example = f", such as {word[:40]!r}" if word else ""
         unusable = f"no usable number in {counted(cells, 'cell')}{example}"

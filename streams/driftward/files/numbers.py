@@ -12,6 +12,7 @@ from driftward.files.workspace import literal, literals
 
 NULL_WORDS = ("", "na", "n/a", "#n/a", "nan", "null")
 _NO_NUMBER = (*NULL_WORDS, "none", "nil", "-", "--", "–", "—", ".", "?", "\\n")
+_DIGITS_AND_SIGNS = "0123456789.,+-"
 _EXPONENT = r"([eE][-+]?\d+)?"
 
 
@@ -19,7 +20,7 @@ def _pattern(decimal: str) -> str:
     """Numbers with this decimal mark, with or without thousands set apart."""
     group = r"[' ’\x{a0}\x{202f}" + ("," if decimal == "." else ".") + "]"  # noqa: RUF001
     whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)"
-    return rf"[-+−]?({whole}([{decimal}]\d*)?|[{decimal}]\d+){_EXPONENT}"
+    return rf"[-+]?({whole}([{decimal}]\d*)?|[{decimal}]\d+){_EXPONENT}"
 
 
 # What a cell can be, in the order of testing. 1.234 and 1,234 fit either decimal mark.
@@ -27,7 +28,7 @@ _SHAPES = {
     "whole": r"[-+]?\d+",
     "point?": r"[-+]?[1-9]\d{0,2}\.\d{3}",
     "comma?": r"[-+]?[1-9]\d{0,2},\d{3}",
-    "spaced": r"[-+−]?\d+([' \x{a0}\x{202f}]\d{3})*",
+    "spaced": r"[-+]?\d+([' \x{a0}\x{202f}]\d{3})*",
     "point": _pattern("."),
     "comma": _pattern(","),
     "truth": "(?i)true|false",
@@ -72,7 +73,9 @@ def survey(
     found = table.workspace.rows(f"""
         SELECT name, CASE {shapes} ELSE 'word' END AS shape, sum(n), count(*), min(cell)
         FROM (
-            SELECT name, {trimmed("cell")} AS cell, n FROM (
+            SELECT name, n,
+                if(try_cast(cell AS DOUBLE) ISNULL, {_plain("cell")}, trim(cell)) AS cell
+            FROM (
                 SELECT name, cell, count(*) AS n
                 FROM (SELECT {cells} FROM {rows}) UNPIVOT (cell FOR name IN ({cells})) GROUP BY ALL
             )
@@ -117,8 +120,8 @@ def parse_sql(column: Column, decimal: str, options: ReadOptions) -> str:
     """A cell as a number: NaN where it is marked as missing, NULL where it cannot be read."""
     if column.numeric:
         return f"{column.sql}::DOUBLE"
-    cell = trimmed(column.sql)
-    digits = rf"regexp_replace(replace({cell}, '−', '-'), '[^-+\deE{decimal}]', '', 'g')"
+    cell = _plain(column.sql)
+    digits = rf"regexp_replace({cell}, '[^-+\deE{decimal}]', '', 'g')"
     # Nearly every cell is settled by the cast, so the rest costs nothing.
     quick = column.sql
     if decimal == ",":
@@ -144,6 +147,13 @@ def check_sql(number: str, options: ReadOptions) -> str:
 def trimmed(text: str) -> str:
     """Without the spaces, tabs and NULs that exports pad their cells with."""
     return f"trim({text}, ' ' || chr(9) || chr(160) || chr(0))"
+
+
+def _plain(text: str) -> str:
+    """With ASCII digits and signs, and a minus in front where accountants put (5) or 5-."""
+    wide = "".join(chr(ord(one) + 0xFEE0) for one in _DIGITS_AND_SIGNS)
+    narrow = f"translate({trimmed(text)}, '−{wide}', '-{_DIGITS_AND_SIGNS}')"
+    return rf"regexp_replace({narrow}, '^\(([\d.,]+)\)$|^([\d.,]+)-$', '-\1\2')"
 
 
 def _markers(options: ReadOptions) -> str:

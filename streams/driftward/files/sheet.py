@@ -11,7 +11,7 @@ from driftward.files.loading import Loaded, Wanted, load
 from driftward.files.options import ReadOptions
 from driftward.files.roles import ID_FIELD, SOURCE_FIELD, TRUTH_FIELDS, Roles, context_of
 from driftward.files.table import Column, Table
-from driftward.files.tally import Tally
+from driftward.files.tally import Tally, listed
 from driftward.files.workspace import literal
 from driftward.files.zones import in_utc
 
@@ -44,15 +44,16 @@ def parse_sheet(
     reference: bool = False,
 ) -> Sheet:
     """`spellings` holds the feature names met so far, by key, and gains this file's."""
+    if len(roles.features) > limits.FEATURES_PER_SOURCE:
+        raise InputError(
+            f"{len(roles.features):,} features are over the limit of "
+            f"{limits.FEATURES_PER_SOURCE:,}; choose some with --feature, "
+            "or name an embedding's columns embedding_0, embedding_1 and so on"
+        )
     if not reference:
         _distrust_repeating_id(table, roles, settings, options)
     loaded = load(table, _wanted(roles, settings, options, reference), options)
     names = _feature_names(roles, loaded, settings, spellings)
-    if len(names) > limits.FEATURES_PER_SOURCE:
-        raise InputError(
-            f"{len(names):,} features are over the limit of {limits.FEATURES_PER_SOURCE:,}; choose "
-            "some with --feature, or name an embedding's columns embedding_0, embedding_1 and so on"
-        )
     fields = {name: column.sql for name, column in roles.fields.items()}
     source = fields.pop("source", "''")
     source = literal(options.source_id) if options.source_id else source
@@ -64,6 +65,8 @@ def parse_sheet(
     if roles.embedding:
         _check_embedding(table, loaded)
         fields["embedding"] = "embedding"
+    if words := [column.name for column in roles.features if column not in names]:
+        table.tally.notes.append(f"ignored, as text: {listed(words)}")
     measured = len(names) > len(loaded.empty) or fields.keys() & {"score", "embedding"}
     return Sheet(
         _usable_rows(table, loaded, roles, settings.timezone, source),

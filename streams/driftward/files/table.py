@@ -8,7 +8,7 @@ from driftward.files import headers
 from driftward.files.tally import Tally, listed
 from driftward.files.workspace import Workspace
 
-_HEAD_CELLS = 200_000
+_HEAD_CELLS = 100_000
 _FEWEST_HEAD_ROWS = 200
 
 

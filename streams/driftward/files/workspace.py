@@ -13,7 +13,7 @@ import duckdb
 from driftward.errors import DriftwardError, InputError
 
 _THREADS = min(os.cpu_count() or 1, 4)
-_BASE_MEGABYTES = 64 * _THREADS
+_BASE_MEGABYTES = 32 * _THREADS
 _MEGABYTES_A_COLUMN = 2 * _THREADS
 
 
@@ -55,6 +55,8 @@ def open_workspace() -> Iterator[Workspace]:
         settings: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
+            # Its time grows with the square of the columns, and the queries repeat no work.
+            "disabled_optimizers": "common_subexpressions",
             "python_enable_replacements": False,
             "temp_directory": folder,
             "threads": _THREADS,

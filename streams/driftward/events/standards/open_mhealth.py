@@ -55,7 +55,10 @@ class DataPoint(msgspec.Struct):
 
 
 def recognises(document: dict[str, Any]) -> bool:
-    if "effective_time_frame" in document or ("header" in document and "body" in document):
+    header, body = document.get("header"), document.get("body", document)
+    if isinstance(body, dict) and "effective_time_frame" in body:
+        return True
+    if isinstance(header, dict) and "schema_id" in header and "body" in document:
         return True
     # A body with no time frame, so that it is refused for what it lacks.
     return "time" not in document and (

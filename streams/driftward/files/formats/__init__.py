@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import shutil
 import sys
 import zlib
@@ -24,6 +25,7 @@ STANDARD_INPUT = "-"
 
 _GZIP = b"\x1f\x8b"
 _PARQUET = b"PAR1"
+_JSON = re.compile(r"(\s*(#|//|```).*\n)*\s*(\[\s*)*[{\]]")  # perhaps under a comment
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -40,7 +42,7 @@ def open_table(workspace: Workspace, path: Path, options: ReadOptions) -> Table:
     if _start(path) in _WORKBOOKS:
         return open_workbook(workspace, path, options.sheet, tally)
     with _open_text(path, options.encoding) as text:
-        is_json = text.read(4096).lstrip().startswith(("{", "["))
+        is_json = _JSON.match(text.read(4096))
         text.seek(0)
         return (open_documents if is_json else open_delimited)(workspace, text, tally)
 

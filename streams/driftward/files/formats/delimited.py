@@ -40,20 +40,21 @@ def open_delimited(workspace: Workspace, text: TextIO, tally: Tally) -> Table:
     with copy.open("w", encoding="utf-8", newline="") as out:
         _copy_records("".join(lines[above:]), text, out, separator, above)
     names = [" ".join(cell.split()) for cell in rows[header]]
-    return Table(
-        workspace, scan(copy, len(names), separator), _columns(names), tally, separator=separator
-    )
+    flaw = f"""CASE
+        WHEN spare > ' ' OR spare2 > ' ' THEN 'more cells than the header has names'
+        WHEN c{min(len(names) - 1, 1)} IS NULL THEN 'a note or a fragment, not a row of the table'
+        WHEN c0 IN ({literals(_TOTALS)}) THEN 'a row of totals'
+    END"""
+    body = scan(copy, len(names), separator, flaw)
+    return Table(workspace, body, _columns(names), tally, separator=separator)
 
 
-def scan(copy: Path, width: int, separator: str = ",") -> str:
+def scan(copy: Path, width: int, separator: str, flaw: str) -> str:
     """A copy's rows, as `Table.rows`. Blank rows are no rows at all."""
     cells = [f"c{at}" for at in range(width)]
     types = ", ".join(f"{cell}: 'VARCHAR'" for cell in [*cells, "spare", "spare2"])
     return f"""(
-        SELECT *, 1 AS weight, CASE
-            WHEN spare > ' ' OR spare2 > ' ' THEN 'more cells than the header has names'
-            WHEN c0 IN ({literals(_TOTALS)}) THEN 'a row of totals'
-        END AS flaw
+        SELECT *, 1 AS weight, {flaw} AS flaw
         FROM read_csv(
             {literal(str(copy))}, columns = {{{types}}}, delim = {literal(separator)},
             quote = '"', escape = '"', new_line = '\\n', nullstr = {literal(NO_CELL)},
@@ -79,7 +80,7 @@ def _fit(lines: list[str], separator: str) -> tuple[int, int]:
         named = len(rows[find_header(rows)[0]])
     except InputError:
         return -1, width
-    return (agreeing if named > 1 else 0), width
+    return (agreeing, width) if named > 1 else (0, -width)
 
 
 def _columns(names: Sequence[str]) -> list[Column]:

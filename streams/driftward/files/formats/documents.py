@@ -2,10 +2,9 @@
 
 import csv
 import itertools
+import json
 from collections.abc import Iterator
 from typing import Any, TextIO
-
-import msgspec
 
 from driftward.errors import InputError
 from driftward.events import standards
@@ -24,7 +23,7 @@ Record = dict[str, Any]
 def open_documents(workspace: Workspace, text: TextIO, tally: Tally) -> Table:
     names: dict[str, None] = {}
     copy = workspace.new_file()
-    with copy.open("w", encoding="utf-8", newline="") as out:
+    with copy.open("w", encoding="utf-8", errors="replace", newline="") as out:
         writer = csv.writer(out, lineterminator="\n")
         for record in _records(text, tally):
             if not record.keys() <= names.keys():
@@ -36,7 +35,7 @@ def open_documents(workspace: Workspace, text: TextIO, tally: Tally) -> Table:
         Column(name.removeprefix(_READING), f"c{at}", reading=name.startswith(_READING))
         for at, name in enumerate(names)
     ]
-    rows = scan(copy, max(len(names), 1))
+    rows = scan(copy, max(len(names), 1), ",", flaw="NULL::VARCHAR")
     return Table(workspace, *_one_column_a_name(rows, columns), tally, sparse=True)
 
 
@@ -68,17 +67,18 @@ def _records(text: TextIO, tally: Tally) -> Iterator[Record]:
 
 
 def _documents(text: TextIO, tally: Tally) -> Iterator[object]:
+    """Read by the standard library, which takes the NaN that Python programs write."""
     start = list(itertools.islice((line for line in text if line.strip()), _PROBED_LINES))
     if not _one_a_line(start):
         try:
-            yield msgspec.json.decode("".join(start) + text.read())
-        except (msgspec.DecodeError, RecursionError) as error:
+            yield json.loads("".join(start) + text.read())
+        except (ValueError, RecursionError) as error:
             raise InputError(f"this is neither JSON nor JSON Lines ({error})") from error
         return
     for line in itertools.chain(start, text):
         try:
-            yield msgspec.json.decode(line)
-        except (msgspec.DecodeError, RecursionError):
+            yield json.loads(line)
+        except (ValueError, RecursionError):
             if line.strip():
                 tally.skipped["not valid JSON"] += 1
 
@@ -123,5 +123,6 @@ def _flatten(node: Record, prefix: str, cells: Record, lists: dict[str, list[Any
 def _spelled(value: object) -> str:
     if value is None:
         return ""
-    text = value if isinstance(value, str) else msgspec.json.encode(value).decode()
-    return text.replace("\n", " ").replace("\r", "")
+    if isinstance(value, str):
+        return value.replace("\n", " ").replace("\r", "")
+    return json.dumps(value) if isinstance(value, bool | list | dict) else repr(value)

@@ -32,11 +32,10 @@ def open_workbook(workspace: Workspace, path: Path, sheet: str | None, tally: Ta
 
 def _choose(book: CalamineWorkbook, name: str | None, tally: Tally) -> CalamineSheet:
     """The named sheet, or else the one with the most rows: the others tend to be covers."""
-    if name is not None:
-        if name not in book.sheet_names:
-            raise InputError(f"there is no sheet {name!r}, only {listed(book.sheet_names)}")
-        return book.get_sheet_by_name(name)
-    sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+    if name is not None and name not in book.sheet_names:
+        raise InputError(f"there is no sheet {name!r}, only {listed(book.sheet_names)}")
+    names = [name] if name else book.sheet_names
+    sheets = [book.get_sheet_by_name(one, load_merged_cells=False) for one in names]
     longest = max(sheets, key=lambda sheet: sheet.height)
     if others := [sheet.name for sheet in sheets if sheet.height and sheet is not longest]:
         tally.notes.append(f"read sheet {longest.name!r}, not {listed(others)}; see --sheet")

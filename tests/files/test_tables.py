@@ -1,0 +1,49 @@
+"""Whole files in memory: tables to compare, and references."""
+
+import numpy as np
+import pytest
+
+from driftward.config.scan import ScanSettings
+from driftward.errors import InputError
+from driftward.files.columns import read_table
+from driftward.files.options import ReadOptions
+from driftward.files.reference import read_reference
+from tests.support.files import events_of, write
+
+
+def test_a_table_has_numbers_text_and_subjects():
+    file = write("row,who,date,HR,sex\n1,007,2026-03-01,Low,f\n2,7,2026-03-02,61,\n3,,,62,m\n")
+    table = read_table(file, ReadOptions(subject="WHO"), like=["hr"])
+    np.testing.assert_array_equal(table.features["hr"], [np.nan, 61, 62])
+    assert table.features["sex"].tolist() == ["f", None, "m"]
+    assert table.subjects.tolist() == ["007", "7", None]
+    assert table.left_out == {"row": "an identifier", "who": "the subject", "date": "a time"}
+
+
+@pytest.mark.parametrize(
+    ("content", "values"),
+    [("hr\n61\n62\n", [61, 62]), ("hr\n61,5\n62,5\n", [61.5, 62.5]), ("Title\n\nhr\n61\n", [61])],
+)
+def test_a_single_column(content, values):
+    assert read_table(write(content), ReadOptions()).features["hr"].tolist() == values
+
+
+def test_a_reference_is_mapped_and_needs_no_time_or_source():
+    file = write("patient_id,Time,p,truth,sex,HR\n9,5,0.9,1,f,80\n1,6,0.2,,m,\n")
+    fields = {"score": "p", "label": "truth", "subject_id": "patient_id"}
+    reference = read_reference(file, ScanSettings(fields=fields))
+    assert list(events_of("", reference.rows)) == [
+        ("", "1970-01-01T00:00:00", {"HR": 80, "sex": "f", "score": 0.9, "subject_id": "9"}),
+        ("", "1970-01-01T00:00:00", {"HR": None, "sex": "m", "score": 0.2, "subject_id": "1"}),
+    ]
+    np.testing.assert_array_equal(reference.labels, [1, np.nan])
+
+
+def test_free_text_in_a_reference_is_no_feature():
+    file = write("score,note\n" + "".join(f"0.5,seen by {n}\n" for n in range(30)))
+    assert read_reference(file, ScanSettings()).rows.names == ()
+
+
+def test_a_reference_with_nothing_to_judge_by_is_refused():
+    with pytest.raises(InputError, match=r"the reference .*no rows with a feature or a score"):
+        read_reference(write("scan_id,score\n"), ScanSettings())

@@ -1,7 +1,7 @@
 """The contract between the engine and the checks that it runs on each source."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
 
 import msgspec
@@ -11,6 +11,7 @@ from driftward.config.deployment import AnyMonitorSettings
 from driftward.events.reference import Reference
 from driftward.events.rows import Rows
 from driftward.monitors.ledger import Graded, Ledger
+from driftward.monitors.scan.golden import Golden
 from driftward.records.base import Record
 from driftward.records.drift import Status
 from driftward.windows.panes import Pane
@@ -25,6 +26,7 @@ class Monitor:
     name: str
     settings: AnyMonitorSettings
     reference: Reference | None = None
+    goldens: Mapping[str, Golden] = field(default_factory=dict)  # by model version; scans only
 
 
 @dataclass(frozen=True, eq=False)

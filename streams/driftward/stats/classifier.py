@@ -105,7 +105,8 @@ def _project(table: Floats, components: int) -> Floats:
     if width > _EXACT_WIDTH:
         table = _leading_subspace(table, components + _EXTRA_DIRECTIONS)
     _, directions = np.linalg.eigh(table.T @ table)
-    return table @ directions[:, -components:]
+    projected: Floats = table @ directions[:, -components:]
+    return projected
 
 
 def _leading_subspace(table: Floats, size: int) -> Floats:

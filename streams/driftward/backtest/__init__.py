@@ -1,0 +1,1 @@
+"""Monitors measured on known faults, through the real engine."""

@@ -1,0 +1,1 @@
+"""ClinicDrift: is a screening model still safe at this clinic?"""

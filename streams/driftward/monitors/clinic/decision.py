@@ -1,0 +1,118 @@
+"""From a week's evidence to a belief, a cost and a decision.
+
+The monitor calls `decide` as each week closes, and a changed cost calls it on the stored rows.
+"""
+
+import math
+from typing import NamedTuple
+
+from msgspec.structs import replace
+from scipy.special import betainc
+
+from driftward.config.clinic import Costs, DriftWatch, Safety
+from driftward.records.clinic import Action, WeeklyEvidence, WeeklyPerformance
+
+
+class Belief(NamedTuple):
+    """A beta distribution over the catch rate."""
+
+    alpha: float
+    beta: float
+
+    @property
+    def mean(self) -> float:
+        return self.alpha / (self.alpha + self.beta)
+
+    def below(self, rate: float) -> float:
+        return float(betainc(self.alpha, self.beta, max(rate, 0)))
+
+
+class Decision(NamedTuple):
+    action: Action
+    reason: str
+    harm: float
+    belief: float | None  # both None when the catch rate cannot be verified
+    p_below: float | None
+
+
+def trust_in(auc: float, watch: DriftWatch) -> float:
+    trust = (watch.no_trust_auc - auc) / (watch.no_trust_auc - watch.full_trust_auc)
+    return min(max(trust, 0.0), 1.0)
+
+
+def believe(evidence: WeeklyEvidence) -> Belief:
+    """Mix the estimate with a uniform prior as far as it is not trusted, then count the grades."""
+    trust, rate = evidence.trust, evidence.pooled_rate
+    mean = min(max(trust * rate + (1 - trust) / 2, 0.01), 0.99)
+    variance = (
+        trust * evidence.pooled_sd**2 + (1 - trust) / 12 + trust * (1 - trust) * (rate - 0.5) ** 2
+    )
+    # Draws that all agree have no variance, yet are worth no more than the cases behind them.
+    weight = mean * (1 - mean) / variance - 1 if variance > 1e-12 else evidence.pooled_cases
+    weight = max(weight, 0.5)
+    return Belief(mean * weight + evidence.caught, (1 - mean) * weight + evidence.missed)
+
+
+def expected_harm(evidence: WeeklyEvidence, catch_rate: float, costs: Costs) -> float:
+    """The cost of misses and needless referrals beyond the reference's, over the horizon."""
+    expected, trust = evidence.expected_cases, evidence.trust
+    cases = trust * expected + (1 - trust) * max(expected, evidence.prevalence * evidence.scans)
+    usual_needless = evidence.scans * (1 - evidence.prevalence) * (1 - evidence.specificity)
+    extra_misses = cases * (evidence.reference_rate - catch_rate)
+    extra_referrals = evidence.referrals - catch_rate * cases - usual_needless
+    return costs.horizon_weeks * (costs.miss * extra_misses + costs.referral * extra_referrals)
+
+
+def decide(evidence: WeeklyEvidence, costs: Costs, safety: Safety) -> Decision:
+    belief = believe(evidence)
+    harm = expected_harm(evidence, belief.mean, costs)
+    action, reason = _choose(evidence, belief, harm > costs.review, safety)
+    if evidence.drifted:
+        return Decision(action, f"cannot verify the catch rate: {reason}", harm, None, None)
+    return Decision(action, reason, harm, belief.mean, belief.below(safety.standard))
+
+
+def with_decision(row: WeeklyPerformance, decision: Decision) -> WeeklyPerformance:
+    assumed = " (assumed cut-off)" if row.cutoff_source == "assumed" else ""
+    return replace(
+        row,
+        decision=decision.action,
+        note=decision.reason + assumed,
+        harm=decision.harm,
+        belief=decision.belief,
+        p_below=decision.p_below,
+    )
+
+
+def _choose(
+    evidence: WeeklyEvidence, belief: Belief, costly: bool, safety: Safety
+) -> tuple[Action, str]:
+    if evidence.trust < safety.least_trust and costly:
+        return "pull", "the scans have drifted, and the harm at stake exceeds a review's cost"
+    cases = evidence.pooled_cases + evidence.caught + evidence.missed
+    enough = cases >= safety.least_cases or evidence.cutoff_moved
+    p_fallen = _chance_of_a_fall(belief, evidence.reference_rate, cases, safety)
+    if enough and costly and p_fallen >= safety.pull_confidence:
+        return "pull", "probably under the standard, and the harm exceeds a review's cost"
+    if evidence.cutoff_moved:
+        return "warn", "the referral cut-off has moved"
+    if enough and p_fallen >= safety.warn_confidence:
+        return "warn", "clearly under the standard, though the harm is less than a review's cost"
+    if evidence.drifted:
+        return "cannot_verify", "the scans have drifted"
+    if not enough:
+        return "too_few", "too few cases so far for a verdict"
+    if belief.below(safety.standard) >= safety.warn_confidence:
+        return "watch", "clearly under the standard, but no worse than its reference"
+    return "keep", "no sign that the catch rate is under the standard"
+
+
+def _chance_of_a_fall(belief: Belief, reference: float, cases: float, safety: Safety) -> float:
+    """P(under the standard), unless the case mix alone could explain the gap from the reference.
+
+    A model that was validated near or under the standard is held to its own catch rate.
+    """
+    sampling_sd = math.sqrt(reference * (1 - reference) / max(cases, 1))
+    if reference - belief.mean < 2 * sampling_sd:
+        return 0.0
+    return belief.below(min(safety.standard, reference - safety.margin))

@@ -1,0 +1,1 @@
+"""The judge of scan sources: the frame in which the clinic monitor and governance run."""

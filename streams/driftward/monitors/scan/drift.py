@@ -1,0 +1,151 @@
+"""Has a window of scans drifted? Three checks look, since each is blind to something.
+
+The classifier sees the embedding, and small shifts that many columns share. The drift score sees
+shifts of any shape, if enough features have them. The third sees a large shift in one column.
+"""
+
+import math
+from collections.abc import Collection
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from driftward.arrays import Ints
+from driftward.config.scan import ScanSettings
+from driftward.events.rows import Rows
+from driftward.monitors.clinic.decision import trust_in
+from driftward.monitors.governance.score import DriftRating, rate_drift
+from driftward.monitors.scan.reference import (
+    SCORE,
+    DriftReference,
+    classifier_inputs,
+    column_of,
+    presence_in,
+)
+from driftward.monitors.scan.units import one_row_each, units_of
+from driftward.records.alarms import Severity
+from driftward.stats.classifier import auc_p_value, classifier_auc
+from driftward.stats.contrast import Contrast, contrast
+from driftward.stats.subjects import per_unit
+from driftward.stats.tables import tabulate
+
+_LOST_SHARE = 0.25  # of all rows; so large a fall in presence is a finding
+
+
+class DriftCheck(NamedTuple):
+    """`trust` is None when the window is too thin, or too empty, for its AUC to mean anything."""
+
+    units: int
+    auc: float | None
+    trust: float | None
+    separable: bool
+    rating: DriftRating | None  # None without features
+    rated_severity: Severity | None  # the rating's, if some feature puts it beyond chance
+    moved: dict[str, float]  # the distance of each column that is named in a finding
+    tested: tuple[str, ...]
+    lost: tuple[str, ...]  # columns that have gone missing
+    is_whole: bool  # none has; a thin window may show neither
+    present: tuple[str, ...]
+
+    @property
+    def drifted(self) -> bool:
+        return self.separable or bool(self.moved)
+
+
+def check_drift(
+    reference: DriftReference,
+    window: Rows,
+    sent: Collection[str],
+    settings: ScanSettings,
+    *,
+    interim: bool,
+) -> DriftCheck:
+    """An interim look is one of many, so it needs stronger evidence than the week's verdict.
+
+    `sent` names the columns of earlier weeks. One that the clinic has never sent is not missed.
+    """
+    watch, governance = settings.drift, settings.governance
+    alpha = watch.look_alpha if interim else watch.weekly_alpha
+    if interim:
+        governance = replace(governance, alpha=alpha)
+    window = window.aligned(reference.features)
+    presence = presence_in(window, reference.embedding_width)
+    present = tuple(compress(reference.columns, presence > 0))
+    sample, by_feature = _reduce(reference, window, units_of(window))
+    by_score = contrast(reference.score_table, tabulate(column_of(sample, SCORE)[None]))
+    certain = {
+        **_beyond_chance(reference.features, by_feature, alpha),
+        **_beyond_chance((SCORE,), by_score, alpha),
+    }
+    moved = {name: effect for name, effect in certain.items() if effect >= watch.lone_effect}
+    has_features = not {*sent, *present}.isdisjoint(reference.features)
+    rating = rate_drift(reference.features, by_feature, governance) if has_features else None
+    severity = rating.severity if rating and certain.keys() & rating.moved else None
+    if rating and severity:
+        effects = dict(zip(reference.features, by_feature.effect.tolist(), strict=True))
+        moved |= {name: effects[name] for name in rating.moved}
+    auc, trust = _classify(reference, sample, settings, alpha)
+    fall = (reference.presence - presence) * [name in sent for name in reference.columns]
+    least_loss = max(_LOST_SHARE, _chance_fall(reference, len(sample), alpha))
+    return DriftCheck(
+        units=len(sample),
+        auc=auc,
+        trust=trust,
+        separable=trust is not None and trust < settings.safety.least_trust,
+        rating=rating,
+        rated_severity=severity,
+        moved=dict(sorted(moved.items(), key=lambda item: -item[1])),
+        tested=tuple(compress(reference.columns, [*by_feature.enough, *by_score.enough])),
+        lost=tuple(compress(reference.columns, fall >= least_loss)),
+        is_whole=bool(fall.max() < _LOST_SHARE / 2),
+        present=present,
+    )
+
+
+def _reduce(reference: DriftReference, window: Rows, units: Ints) -> tuple[Rows, Contrast]:
+    """The window with a row for each unit, and how its features differ from the reference's.
+
+    A reference with one row for each subject may hold single readings or their means. Against
+    one, a window with repeats is read both ways, and has drifted only as far as the nearer.
+    """
+    readings = [one_row_each(window, units)]
+    if len(readings[0]) < len(window) and not reference.has_repeats:
+        readings.append(replace(readings[0], values=per_unit(window.values, units)))
+    contrasted = [(r, contrast(reference.feature_tables, tabulate(r.values))) for r in readings]
+    return min(contrasted, key=lambda pair: float(np.nansum(pair[1].effect)))
+
+
+def _beyond_chance(names: tuple[str, ...], found: Contrast, alpha: float) -> dict[str, float]:
+    significant = found.enough & (found.p_value * len(names) < alpha)
+    return dict(compress(zip(names, found.effect.tolist(), strict=True), significant))
+
+
+def _classify(
+    reference: DriftReference, sample: Rows, settings: ScanSettings, alpha: float
+) -> tuple[float | None, float | None]:
+    watch = settings.drift
+    # Beyond a few times the reference's size, more rows add time and no power.
+    sample = sample[:: 1 + len(sample) // (2 * watch.reference_size)]
+    inputs = classifier_inputs(sample, reference.embedding_width)
+    shared = np.isfinite(inputs).any(axis=0) & np.isfinite(reference.sample).any(axis=0)
+    if min(len(sample), reference.units) < watch.least_window or not shared.any():
+        return None, None
+    auc = classifier_auc(
+        reference.sample[:, shared],
+        inputs[:, shared],
+        components=watch.components,
+        inverse_penalty=watch.inverse_penalty,
+        folds=watch.folds,
+    )
+    trust = trust_in(auc, watch)
+    could_be_chance = auc_p_value(auc, len(reference.sample), len(sample)) >= alpha
+    return auc, None if trust < settings.safety.least_trust and could_be_chance else trust
+
+
+def _chance_fall(reference: DriftReference, units: int, alpha: float) -> float:
+    """How far the presence of some column could fall by chance, by Hoeffding's bound."""
+    return math.sqrt(
+        math.log(len(reference.columns) / alpha) / 2 * (1 / units + 1 / reference.units)
+    )

@@ -1,0 +1,74 @@
+"""What a window of scans is set against, whether it came from a file or from the first scans."""
+
+from collections.abc import Collection
+
+import msgspec
+import numpy as np
+
+from driftward.arrays import Embeddings, Floats
+from driftward.cells import LARGEST_NUMBER
+from driftward.events.rows import Rows
+from driftward.monitors.scan.units import one_row_each, units_of
+from driftward.stats.tables import Tables, tabulate
+
+SCORE, EMBEDDING = "score", "embedding"
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
+
+
+class DriftReference(msgspec.Struct, eq=False):
+    features: tuple[str, ...]
+    units: int
+    has_repeats: bool  # some subject has several rows
+    feature_tables: Tables
+    score_table: Tables
+    presence: Floats  # the share of rows that have each feature, a score and an embedding
+    embedding_width: int
+    sample: Embeddings  # what the classifier sees, a row for each unit
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (*self.features, SCORE, EMBEDDING)
+
+
+def build_reference(rows: Rows, covariates: Collection[str], sample_size: int) -> DriftReference:
+    features = tuple(name for name in rows.names if name not in covariates)
+    rows = rows.aligned(features)
+    width = rows.fields[EMBEDDING].shape[1] if EMBEDDING in rows.fields else 0
+    units = one_row_each(rows, units_of(rows))
+    sampled = np.random.default_rng(len(units)).permutation(len(units))[:sample_size]
+    return DriftReference(
+        features=features,
+        units=len(units),
+        has_repeats=len(units) < len(rows),
+        feature_tables=tabulate(units.values),
+        score_table=tabulate(column_of(units, SCORE)[None]),
+        presence=presence_in(rows, width),
+        embedding_width=width,
+        sample=classifier_inputs(units[sampled], width),
+    )
+
+
+def column_of(rows: Rows, field: str) -> Floats:
+    return rows.fields[field] if field in rows.fields else np.full(len(rows), np.nan)
+
+
+def classifier_inputs(rows: Rows, embedding_width: int) -> Embeddings:
+    """The numeric features, the score and the embedding. Categories have a test of their own."""
+    numbers = np.where(np.abs(rows.values) <= LARGEST_NUMBER, rows.values, np.nan)
+    narrow = np.vstack([numbers, column_of(rows, SCORE)]).T.clip(-_FLOAT32_MAX, _FLOAT32_MAX)
+    return np.hstack([narrow, _embeddings(rows, embedding_width)], dtype=np.float32)
+
+
+def presence_in(rows: Rows, embedding_width: int) -> Floats:
+    has_embedding = np.isfinite(_embeddings(rows, embedding_width)[:, :1]).any(axis=1)
+    known = np.vstack([np.isfinite(rows.values), ~np.isnan(column_of(rows, SCORE)), has_embedding])
+    shares: Floats = known.sum(axis=1) / max(len(rows), 1)
+    return shares
+
+
+def _embeddings(rows: Rows, width: int) -> Embeddings:
+    """An embedding of another width cannot be compared, so it counts as missing."""
+    embeddings = rows.fields.get(EMBEDDING)
+    if embeddings is None or embeddings.shape[1] != width:
+        return np.full((len(rows), width), np.nan, np.float32)
+    return embeddings

@@ -1,0 +1,87 @@
+"""What an assessment puts in the tables."""
+
+from driftward.config.scan import ScanSettings
+from driftward.events.rows import Rows
+from driftward.monitors.clinic.decision import with_decision
+from driftward.monitors.governance.audit import Baseline
+from driftward.monitors.governance.review import Review, Site, review_week
+from driftward.monitors.ledger import Graded as Grades
+from driftward.monitors.scan.golden import performance_of
+from driftward.monitors.scan.track import Assessment, Track, as_decided
+from driftward.records.clinic import Action, WeeklyPerformance
+from driftward.records.drift import Status
+
+
+def performance_row(site: Site, scans: int, track: Track, found: Assessment) -> WeeklyPerformance:
+    check, reading, golden = found.check, found.reading, track.model.golden
+    row = _row(site, scans, *_why_no_catch_rate(track, found))
+    row.reference_version = golden.version if golden else None
+    row.cutoff, row.cutoff_source = reading.cutoff, reading.cutoff_source
+    if check:
+        row.auc, row.trust = check.auc, check.trust
+    if found.decision is None or reading.caught is None:
+        if found.cutoff_moved:
+            row.decision, row.note = "warn", f"the referral cut-off has moved; {row.note}"
+        return row
+    if not found.drifted:
+        rate, row.estimate_low, row.estimate_high = reading.caught.estimate
+        row.estimate = rate.mean
+    return with_decision(row, found.decision)
+
+
+def unknown_version_row(site: Site, scans: Rows) -> WeeklyPerformance:
+    named = site._replace(model_version=scans.fields["model_version"][-1])
+    note = "cannot verify the catch rate: this model version has no reference"
+    return _row(named, len(scans), "cannot_verify", note)
+
+
+def governance_review(
+    site: Site, track: Track, found: Assessment, grades: Grades, settings: ScanSettings
+) -> Review:
+    golden, cutoff = track.model.golden, found.reading.cutoff
+    held_to = Baseline(golden.digest if golden else "", cutoff, None)
+    if grades and golden and golden.validation and cutoff is not None:
+        held_to = held_to._replace(performance=performance_of(golden, cutoff))
+    rating = found.check.rating if found.check else None
+    return review_week(site, rating, as_decided(grades, cutoff), held_to, settings.governance)
+
+
+def feature_statuses(found: Assessment) -> dict[str, Status]:
+    """The engine has its own words for the features that are left out."""
+    check = found.check
+    if check is None:
+        return {}
+    statuses: dict[str, Status] = dict.fromkeys(
+        check.tested if check.trust is not None else (), "stable"
+    )
+    statuses |= dict.fromkeys(check.lost, "data_quality")
+    return statuses | dict.fromkeys(check.moved, "drifted")
+
+
+def _row(site: Site, scans: int, decision: Action, note: str) -> WeeklyPerformance:
+    return WeeklyPerformance(
+        week=site.week,
+        monitor=site.monitor,
+        source_id=site.source_id,
+        partial=site.partial,
+        model_version=site.model_version,
+        scans=scans,
+        decision=decision,
+        note=note,
+    )
+
+
+def _why_no_catch_rate(track: Track, found: Assessment) -> tuple[Action, str]:
+    """The reason to give if the week turns out to have no decision."""
+    if found.drifted:
+        return "cannot_verify", "cannot verify the catch rate: the scans have drifted"
+    if track.model.golden is None:
+        learning = "; warming up to judge drift" if found.check is None else ""
+        return "no_estimate", f"no catch rate without a reference of scores and labels{learning}"
+    if track.validation is None:
+        return "no_estimate", "no catch rate: the reference has too few scores with labels"
+    if found.reading.caught is None:
+        return "no_estimate", "no catch rate: the scans have no scores"
+    if found.check is None:
+        return "too_few", "cannot verify the catch rate until the new normal has been learned"
+    return "too_few", "cannot verify the catch rate: too few scans to rule out drift"

@@ -1,0 +1,191 @@
+"""One model version at one clinic: its scans through the drift checks and the clinic monitor."""
+
+import math
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from driftward.config.scan import ScanSettings
+from driftward.events.rows import Rows
+from driftward.monitors.clinic.decision import Decision, decide
+from driftward.monitors.clinic.estimate import Rate
+from driftward.monitors.clinic.history import CatchHistory, Caught, PastWeek, Reading
+from driftward.monitors.governance.performance import Graded, measure, referrals
+from driftward.monitors.judge import Source
+from driftward.monitors.ledger import Graded as Grades
+from driftward.monitors.scan.baseline import Baseline, BaselineState
+from driftward.monitors.scan.drift import DriftCheck, check_drift
+from driftward.monitors.scan.golden import Model
+from driftward.monitors.scan.reference import SCORE, column_of
+from driftward.monitors.scan.units import count_units
+from driftward.records.clinic import WeeklyEvidence
+from driftward.times import WEEK, to_date
+from driftward.windows.panes import Pane
+
+
+class TrackState(msgspec.Struct):
+    baseline: BaselineState = msgspec.field(default_factory=BaselineState)
+    history: CatchHistory = msgspec.field(default_factory=CatchHistory)
+
+
+class Assessment(NamedTuple):
+    """`check` is None while the reference is learned; the last three, without a catch rate."""
+
+    check: DriftCheck | None
+    drifted: bool  # by that check, or by an earlier look in the same week
+    reading: Reading
+    cutoff_moved: bool  # likewise
+    week: PastWeek | None = None
+    evidence: WeeklyEvidence | None = None
+    decision: Decision | None = None
+
+    @property
+    def is_clean(self) -> bool:
+        check = self.check
+        return bool(check and check.trust in (None, 1) and not (self.drifted or check.lost))
+
+
+class Track:
+    def __init__(
+        self, name: str, model: Model, state: TrackState, source: Source, settings: ScanSettings
+    ) -> None:
+        self.name, self.model, self.history = name, model, state.history
+        self.validation = model.golden.validation if model.golden else None
+        golden = model.golden.drift if model.golden else None
+        self.baseline = Baseline(f"scan/{name}", golden, state.baseline, source.parts, settings)
+        self._source, self._settings = source, settings
+
+    def assess_look(self, pane: Pane, rows: Rows) -> Assessment:
+        """An interim look at a busy week's latest rows. Changes nothing."""
+        return self._assess(pane, rows, self._check(rows, interim=True), None, alone=True)
+
+    def assess_week(
+        self, pane: Pane, rows: Rows, unlearned: Rows, grades: Grades, *, again: bool
+    ) -> Assessment:
+        """The week so far, or `again` after it has closed. Changes nothing."""
+        window = self.baseline.window(unlearned, pane.start) if unlearned else unlearned
+        return self._assess(pane, rows, self._check(window, interim=False), grades, alone=again)
+
+    def note(self, pane: Pane, found: Assessment) -> None:
+        """Remember what the rest of the week, and a review, need to know."""
+        state, history = self.baseline.state, self.history
+        if found.drifted:
+            state.drifted_in = max(state.drifted_in or pane.number, pane.number)
+        if found.cutoff_moved:
+            history.moved_in = max(history.moved_in or pane.number, pane.number)
+
+    def keep_week(self, pane: Pane, found: Assessment) -> None:
+        state = self.baseline.state
+        if found.check:
+            state.sent = sorted({*state.sent, *found.check.present})
+        if found.check and found.check.trust is not None:
+            since = state.untrusted_since or pane.start
+            state.untrusted_since = since if found.check.separable else None
+        if found.week and not found.drifted:
+            self.history.keep_rate(pane.number, found.week, self._settings)
+        if found.decision and found.decision.belief is not None:
+            self.history.last_belief = found.decision.belief
+
+    def drift_reviewed(self, running: Pane | None, new_normal: bool) -> None:
+        """The scans that were reviewed are not judged again."""
+        baseline, drifted_in = self.baseline, self.baseline.state.drifted_in
+        if drifted_in is None:
+            return
+        if running and (new_normal or drifted_in == running.number):
+            baseline.skip(running.number, len(running.log))
+        baseline.reviewed(new_normal)
+
+    def _check(self, rows: Rows, *, interim: bool) -> DriftCheck | None:
+        reference = self.baseline.reference
+        if reference is None or not rows:
+            return None
+        return check_drift(
+            reference, rows, self.baseline.state.sent, self._settings, interim=interim
+        )
+
+    def _assess(
+        self,
+        pane: Pane,
+        rows: Rows,
+        check: DriftCheck | None,
+        grades: Grades | None,
+        *,
+        alone: bool,
+    ) -> Assessment:
+        settings, history = self._settings, self.history
+        scores, stated = column_of(rows, SCORE), column_of(rows, "referred")
+        reading = history.read(
+            scores, stated, self.model.cutoff, self.validation, settings, alone=alone
+        )
+        drifted = bool(check and check.drifted) or self.baseline.state.drifted_in == pane.number
+        moved = reading.move is not None or history.moved_in == pane.number
+        found = Assessment(check, drifted, reading, moved)
+        if reading.caught is None:
+            return found
+        week = PastWeek(
+            _per_unit(reading.caught.estimate.rate, len(rows) / count_units(rows)), moved
+        )
+        if check is None or check.trust is None:
+            return found._replace(week=week)
+        graded = self._count_cases(pane, grades, reading.cutoff, check.trust) if grades else (0, 0)
+        evidence = self._evidence(pane, reading.caught, week, graded, check.trust, drifted)
+        decision = decide(evidence, settings.costs, settings.safety)
+        return found._replace(week=week, evidence=evidence, decision=decision)
+
+    def _evidence(
+        self,
+        pane: Pane,
+        own: Caught,
+        week: PastWeek,
+        graded: tuple[int, int],
+        trust: float,
+        drifted: bool,
+    ) -> WeeklyEvidence:
+        pooled = self.history.pooled(pane.number, week, self._settings)
+        return WeeklyEvidence(
+            week=to_date(pane.number),
+            monitor=self._source.monitor.name,
+            source_id=self._source.id,
+            scans=own.scans,
+            referrals=own.referrals,
+            expected_cases=own.estimate.rate.cases,
+            pooled_rate=pooled.mean,
+            pooled_sd=pooled.sd,
+            pooled_cases=pooled.cases,
+            caught=graded[0],
+            missed=graded[1],
+            trust=trust,
+            drifted=drifted,
+            cutoff_moved=week.cutoff_moved,
+            reference_rate=min(own.reference.sensitivity, self.history.accepted_rate),
+            specificity=own.reference.specificity,
+            prevalence=own.reference.prevalence,
+        )
+
+    def _count_cases(
+        self, pane: Pane, grades: Grades, cutoff: float | None, trust: float
+    ) -> tuple[int, int]:
+        """The caught and the missed among cases whose grades came in lately."""
+        safety = self._settings.safety
+        counted = (grades.label == 1) & (grades.known > pane.end - safety.grade_weeks * WEEK)
+        if self.history.reviewed_at is not None:
+            counted &= grades.time > self.history.reviewed_at
+        if trust < safety.least_trust:  # Scans from before a drift cannot vouch for those after it.
+            counted &= grades.time >= (self.baseline.state.untrusted_since or pane.start)
+        cases = measure(as_decided(grades, cutoff)[counted])
+        caught = round(cases.positives * cases.sensitivity) if cases.positives else 0
+        return caught, cases.positives - caught
+
+
+def as_decided(grades: Grades, cutoff: float | None) -> Graded:
+    """A scan that does not say whether it was referred is taken to follow the cut-off."""
+    referred = grades.positive
+    if cutoff is not None:
+        referred = np.where(np.isnan(referred), referrals(grades.score, cutoff), referred)
+    return Graded(grades.time, grades.score, referred, grades.label, grades.subject_id)
+
+
+def _per_unit(rate: Rate, rows_a_unit: float) -> Rate:
+    """As evidence, all the rows of a subject are worth one."""
+    return Rate(rate.mean, rate.sd * math.sqrt(rows_a_unit), rate.cases / rows_a_unit)

@@ -1,0 +1,1 @@
+"""Simulated fleets and clinics with named faults."""

@@ -61,9 +61,16 @@ class Decision(Record):
     labels_from: Annotated[datetime | None, doc("The time of the earliest labelled scan used")]
     drift_score: Annotated[float | None, doc("NULL where no features are monitored")]
     drift_level: Annotated[Level | None, doc("The level that rule P3 read")]
-    cutoff: Annotated[float | None, doc("The threshold on the raw score")]
+    cutoff: Annotated[float | None, doc("The released model's threshold on the raw score")]
     reference_metrics: Annotated[dict[str, float], doc("The fixed reference's figures")]
     thresholds: Annotated[dict[str, Any], doc("Every governance setting in force")]
     config_hash: Annotated[str, doc("SHA-256 of the thresholds and the cut-off")]
     reference_hash: Annotated[str, doc("The digest of the reference's content")]
     candidate_hash: Annotated[str | None, doc("SHA-256 of the candidate's file")]
+    candidate_cutoff: Annotated[float | None, doc("The candidate's threshold")]
+
+    @property
+    def headline(self) -> str:
+        words = self.decision.replace("_", " ")
+        stated = f"{self.rule} {words}" if self.rule else words.capitalize()
+        return f"{stated} (provisional)" if self.partial else stated

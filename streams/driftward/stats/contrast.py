@@ -14,6 +14,7 @@ FEWEST_VALUES = 5
 _DECILES = np.linspace(0, 1, 11)[1:-1].copy()
 _SMOOTHING = 1e-6
 _SPARSE = 5
+_FIRST: int = np.int64(0)  # type: ignore[assignment]  # A plain 0 would compile its callees twice.
 
 
 class Contrast(msgspec.Struct, eq=False, frozen=True):
@@ -140,18 +141,13 @@ def _psi(a: Floats, a_counts: Ints, m: int, b: Floats, b_counts: Ints, n: int) -
     """A bin holds its lower edge. Where edges tie, the tied value gets a bin of its own."""
     edges = np.empty(len(_DECILES))
     table_quantiles(a, a_counts, m, _DECILES, edges)
-    psi, i, j = 0.0, 0, 0
+    psi, i, j = 0.0, _FIRST, _FIRST
     for k in range(len(edges) + 1):
         edge = edges[k] if k < len(edges) else np.inf
         if k and edge == edges[k - 1]:
             edge = np.nextafter(edge, np.inf)
-        in_a = in_b = 0
-        while i < len(a) and a[i] < edge:
-            in_a += a_counts[i]
-            i += 1
-        while j < len(b) and b[j] < edge:
-            in_b += b_counts[j]
-            j += 1
+        i, in_a = _count_below(a, a_counts, i, edge)
+        j, in_b = _count_below(b, b_counts, j, edge)
         psi += _psi_term(in_a / m, in_b / n)
     return psi
 
@@ -162,26 +158,47 @@ def _distances(
 ) -> tuple[float, float]:
     """The KS distance, and the same among values rounded to float32."""
     gap = widest = widest_rounded = 0.0  # In units of 1 / (m n), so whole and exact.
-    i = j = 0
-    previous = -np.inf
-    while True:
-        x = a[i] if i < len(a) else np.inf
-        y = b[j] if j < len(b) else np.inf
-        value = x if x < y else y
-        if abs(gap) > widest_rounded:  # Rare, which keeps the loop quick.
-            if np.float32(value) != np.float32(previous):
-                widest_rounded = abs(gap)
-            if abs(gap) > widest:
-                widest = abs(gap)
-        if value == np.inf:
-            return widest / m / n, widest_rounded / m / n
-        if x <= y:
-            gap += float(a_counts[i]) * n
-            i += 1
-        if y <= x:
-            gap -= float(b_counts[j]) * m
-            j += 1
-        previous = value
+    i = j = _FIRST
+    stride = int(math.sqrt(len(a))) // 6 + 8
+    while i < len(a) or j < len(b):
+        a_end = i + stride if i + stride < len(a) else len(a)
+        beyond = a[a_end] if a_end < len(a) else np.inf
+        _, in_a = _count_below(a, a_counts, i, beyond)
+        b_end, in_b = _count_below(b, b_counts, j, beyond)
+        rise, fall = float(in_a) * n, float(in_b) * m
+        # Merging is slow, as its branches are random. Most stretches cannot hold the widest gap.
+        if gap + rise <= widest_rounded and fall - gap <= widest_rounded:
+            gap, i, j = gap + rise - fall, a_end, b_end
+        while i < a_end or j < b_end:
+            value = _lowest(a, i, b, j)
+            if i < a_end and a[i] == value:
+                gap += float(a_counts[i]) * n
+                i += 1
+            if j < b_end and b[j] == value:
+                gap -= float(b_counts[j]) * m
+                j += 1
+            if abs(gap) > widest_rounded:
+                widest = abs(gap) if abs(gap) > widest else widest
+                if np.float32(value) != np.float32(_lowest(a, i, b, j)):
+                    widest_rounded = abs(gap)
+    return widest / m / n, widest_rounded / m / n
+
+
+@kernel
+def _count_below(values: Floats, counts: Ints, start: int, edge: float) -> tuple[int, int]:
+    """The first entry from `start` that reaches `edge`, and the count of those before it."""
+    total = 0
+    while start < len(values) and values[np.uint64(start)] < edge:
+        total += counts[np.uint64(start)]  # Unsigned, to spare the check for a negative index.
+        start += 1
+    return start, total
+
+
+@kernel
+def _lowest(a: Floats, i: int, b: Floats, j: int) -> float:
+    x: float = a[i] if i < len(a) else np.inf
+    y: float = b[j] if j < len(b) else np.inf
+    return x if x < y else y
 
 
 @kernel

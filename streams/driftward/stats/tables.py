@@ -62,9 +62,12 @@ def empty_tables() -> Tables:
     return Tables(np.zeros(1, np.int64), np.empty(0), none, none, none, np.empty(0))
 
 
-def tabulate(values: Floats) -> Tables:
-    """Count a matrix of cells that has a row for each feature and a column for each event."""
-    cells = np.array(values, np.float64, order="C")
+def tabulate(values: Floats, *, overwrite: bool = False) -> Tables:
+    """Count a matrix of cells that has a row for each feature and a column for each event.
+
+    `overwrite` saves a copy, and leaves `values` unusable.
+    """
+    cells = np.array(values, np.float64, order="C", copy=None if overwrite else True)
     cells.sort()
     starts, counts = np.zeros(len(cells) + 1, np.int64), np.empty(cells.size, np.int64)
     n, missing = np.empty(len(cells), np.int64), np.empty(len(cells), np.int64)

@@ -33,11 +33,18 @@ class Occasion(NamedTuple):
     partial: bool = False
     labels_from: datetime | None = None
     candidate_hash: str | None = None
+    candidate_cutoff: float | None = None
 
 
 def digest(content: object) -> str:
     """SHA-256 of the content as compact JSON with sorted keys."""
     return hashlib.sha256(msgspec.json.encode(content, order="sorted")).hexdigest()
+
+
+def exported(decision: Decision) -> dict[str, Any]:
+    """The audit record: every field, and the digest of them, which shows any later change."""
+    fields = msgspec.json.decode(msgspec.json.encode(decision), type=dict[str, Any])
+    return fields | {"record_hash": digest(fields)}
 
 
 def record_decision(

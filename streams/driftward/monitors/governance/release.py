@@ -51,11 +51,11 @@ def _candidate_rows(golden: Reference, candidate: Reference) -> Ints:
 
 
 def _outputs(cases: Reference, cutoff: float | None, whose: str) -> Floats:
-    """Each case's score, and whether it is referred: as its file says, or else by the cut-off."""
+    """Each case's score, and whether it is referred: by the cut-off, or else as its file says."""
     blank = np.full(len(cases.rows), np.nan)
     score, referred = (cases.rows.fields.get(name, blank) for name in ("score", "referred"))
     if cutoff is not None:
-        referred = np.where(np.isnan(referred), referrals(score, cutoff), referred)
+        referred = np.where(np.isnan(score), referred, referrals(score, cutoff))
     if np.isnan(referred).all():
         lacks = "a `score` column" if np.isnan(score).all() else "a cut-off: pass --cutoff"
         raise InputError(f"The {whose} needs {lacks}.")

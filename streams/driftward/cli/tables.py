@@ -1,0 +1,68 @@
+"""What `compare`, `calibrate` and `decide` share: their flags, and files as tables."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from driftward.cli.output import say
+from driftward.errors import InputError
+from driftward.files.options import ReadOptions
+from driftward.printable import printable
+
+if TYPE_CHECKING:
+    from driftward.config.deployment import Config
+    from driftward.config.scan import ScanSettings
+
+Subject = Annotated[
+    str | None,
+    typer.Option("--subject", metavar="COLUMN", help="Rows that share its value are one unit."),
+]
+Categorical = Annotated[
+    list[str] | None,
+    typer.Option("--categorical", metavar="COLUMN", help="Its numbers are codes. May be repeated."),
+]
+Alpha = Annotated[
+    float | None,
+    typer.Option("--alpha", help="The significance level, shared among features. Default: 0.05."),
+]
+Seed = Annotated[int, typer.Option("--seed", min=0, help="For the random draws.")]
+ScanMonitor = Annotated[
+    str | None,
+    typer.Option("--monitor", help="The scan monitor whose settings apply. Default: the first."),
+]
+
+
+def scan_monitor(config: "Config", name: str | None) -> tuple[str, "ScanSettings"]:
+    from driftward.config.scan import ScanSettings
+
+    scans = {key: each for key, each in config.monitors.items() if isinstance(each, ScanSettings)}
+    if name is None:
+        return next(iter(scans.items()), ("scan", ScanSettings()))
+    if name not in scans:
+        raise InputError(f"There is no scan monitor {name!r}; there are: {', '.join(scans)}.")
+    return name, scans[name]
+
+
+def read_columns(
+    path: Path, options: ReadOptions, like: Iterable[str] = ()
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """A file's columns, and those that the reader left out. Says what it had to skip."""
+    from driftward.files.columns import read_table
+
+    found = read_table(path, options, like)
+    if found.tally.skipped or found.tally.notes:
+        for line in found.tally.lines():
+            say(line, aside=True)
+    subjects = {options.subject: found.subjects} if options.subject else {}
+    return {**found.features, **subjects}, found.left_out
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, text: int) -> None:
+    """The first `text` columns are set to the left, and the figures after them to the right."""
+    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = enumerate(zip(line, widths, strict=True))
+        say("  ".join(c.ljust(w) if at < text else c.rjust(w) for at, (c, w) in cells).rstrip())

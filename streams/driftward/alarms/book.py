@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, get_args
 import msgspec
 from msgspec.structs import replace
 
-from driftward.records.alarms import Alarm, AlarmEvent, AlarmKind, Severity
+from driftward.records.alarms import Alarm, AlarmEvent, AlarmKind, AlarmState, Severity
 from driftward.records.base import Record
 from driftward.times import to_datetime
 
@@ -57,6 +57,7 @@ class AlarmBook:
                 severity=finding.severity,
                 summary=finding.summary,
                 evidence=_plain(finding.evidence),
+                snoozed_until=None,  # Whoever snoozed it had not seen this.
             )
             self._publish(escalated, to_datetime(time), escalated.summary, escalated.evidence)
 
@@ -65,8 +66,20 @@ class AlarmBook:
     ) -> None:
         """End the rule's episode, if it has one."""
         if alarm := self.open.get(rule):
-            resolved = replace(alarm, state="resolved")
-            self._publish(resolved, to_datetime(time), summary, _plain(evidence or {}))
+            self.step(alarm, "resolved", time, summary, evidence or {})
+
+    def step(
+        self,
+        alarm: Alarm,
+        state: AlarmState,
+        time: int,
+        summary: str,
+        evidence: dict[str, Any],
+        snoozed_until: datetime | None = None,
+    ) -> None:
+        """Move an alarm on with no new finding: the words are the message's, not the alarm's."""
+        moved = replace(alarm, state=state, snoozed_until=snoozed_until)
+        self._publish(moved, to_datetime(time), summary, _plain(evidence))
 
     def _raise(self, rule: str, time: int, finding: Finding) -> None:
         episode = self._state.episodes[rule] = self._state.episodes.get(rule, 0) + 1
@@ -95,10 +108,10 @@ class AlarmBook:
         alarm = replace(
             alarm, sequence=alarm.sequence + 1, changed_at=max(moment, alarm.changed_at)
         )
-        if alarm.state == "resolved":
-            del self.open[alarm.rule]
-        else:
+        if alarm.state != "resolved":
             self.open[alarm.rule] = alarm
+        elif (held := self.open.get(alarm.rule)) and held.alarm_id == alarm.alarm_id:
+            del self.open[alarm.rule]  # A late verdict on an old episode leaves a newer one open.
         self._emit(alarm)
         self._emit(
             AlarmEvent(

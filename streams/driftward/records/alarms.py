@@ -62,3 +62,4 @@ class Alarm(Record):
     summary: Annotated[str, doc("What moved, as last raised or escalated")]
     evidence: Annotated[dict[str, Any], doc("The figures behind the summary")]
     cohort: Cohort
+    snoozed_until: Annotated[datetime | None, doc("Clock time at which its snooze ends")] = None

@@ -12,7 +12,7 @@ from driftward.times import to_datetime
 
 
 def write(content, name="data.csv"):
-    """A file in the working folder, which is each test's own."""
+    """A file in the working folder, which the suite keeps apart from the checkout."""
     path = Path(name)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return path

@@ -12,12 +12,8 @@ from driftward.errors import InputError
 from driftward.files.options import ReadOptions
 
 
-def _column(flag: str, text: str, metavar: str = "COLUMN") -> Any:
-    return typer.Option(flag, help=text, metavar=metavar, rich_help_panel="Columns")
-
-
-def _spelling(flag: str, text: str, metavar: str) -> Any:
-    return typer.Option(flag, help=text, metavar=metavar, rich_help_panel="Spelling")
+def _flag(name: str, text: str, metavar: str = "COLUMN") -> Any:
+    return typer.Option(name, help=text, metavar=metavar)
 
 
 Many = list[str] | None
@@ -31,22 +27,22 @@ Files = Annotated[
     ),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print each column's role and stop.")]
-Monitor = Annotated[One, typer.Option("--monitor", help="The monitor that takes the files.")]
-Features = Annotated[Many, _column("--feature", "Only this feature. May be repeated.")]
-Ignore = Annotated[Many, _column("--ignore", "Leave this column out. May be repeated.")]
-Time = Annotated[Many, _column("--time", "The time. Twice for a date and a time of day.")]
-Source = Annotated[One, _column("--source", "The device or clinic.")]
-SourceId = Annotated[One, _column("--source-id", "One source for every row.", "TEXT")]
-Context = Annotated[Many, _column("--context", "What the wearer was doing. May be repeated.")]
-Cohort = Annotated[Many, _column("--cohort", "A cohort field. May be repeated.")]
-Map = Annotated[Many, _column("--map", "Any other field, or a feature's new name.", "FIELD=COLUMN")]
+Monitor = Annotated[One, _flag("--monitor", "The monitor that takes the files.", "NAME")]
+Features = Annotated[Many, _flag("--feature", "Only this feature. May be repeated.")]
+Ignore = Annotated[Many, _flag("--ignore", "Leave this column out. May be repeated.")]
+Time = Annotated[Many, _flag("--time", "The time. Twice for a date and a time of day.")]
+Source = Annotated[One, _flag("--source", "The device or clinic.")]
+SourceId = Annotated[One, _flag("--source-id", "One source for every row.", "TEXT")]
+Context = Annotated[Many, _flag("--context", "What the wearer was doing. May be repeated.")]
+Cohort = Annotated[Many, _flag("--cohort", "A cohort field. May be repeated.")]
+Map = Annotated[Many, _flag("--map", "Any other field, or a feature's new name.", "FIELD=COLUMN")]
 TimeFormat = Annotated[
-    One, _spelling("--time-format", "Such as %d/%m/%Y; or s, ms, us, ns or excel.", "FORMAT")
+    One, _flag("--time-format", "Such as %d/%m/%Y; or s, ms, us, ns or excel.", "FORMAT")
 ]
-Encoding = Annotated[One, _spelling("--encoding", "Such as cp1252, if not Unicode.", "NAME")]
-Decimal = Annotated[One, _spelling("--decimal", "The decimal mark, where it is unclear.", ".|,")]
-Missing = Annotated[Many, _spelling("--missing", "A marker of no value, such as -200.", "TEXT")]
-Sheet = Annotated[One, _spelling("--sheet", "A workbook's sheet, if not the longest.", "NAME")]
+Encoding = Annotated[One, _flag("--encoding", "Such as cp1252, if not Unicode.", "NAME")]
+Decimal = Annotated[One, _flag("--decimal", "The decimal mark, where it is unclear.", ".|,")]
+Missing = Annotated[Many, _flag("--missing", "A marker of no value, such as -200.", "TEXT")]
+Sheet = Annotated[One, _flag("--sheet", "A workbook's sheet, if not the longest.", "NAME")]
 
 
 def read_options(

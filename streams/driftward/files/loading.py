@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from driftward import limits
 from driftward.errors import InputError
+from driftward.events.timestamps import EARLIEST, LATEST
 from driftward.files import numbers, timestamps
 from driftward.files.numbers import NULL_WORDS, Survey, trimmed
 from driftward.files.options import ReadOptions
@@ -15,7 +16,6 @@ from driftward.files.workspace import literal, literals
 _YES = ("1", "1.0", "1,0", "true", "t", "yes", "y", "positive")
 _NO = ("0", "0.0", "0,0", "false", "f", "no", "n", "negative")
 _NAN = "'nan'::DOUBLE"
-_TIME_RANGE = (-2_208_988_800_000_000, 253_370_764_800_000_000)  # the years 1900 to 9998
 
 
 @dataclass
@@ -101,8 +101,7 @@ def _query(table: Table, wanted: Wanted, spelling: Spelling, options: ReadOption
         parsed += [f"{clock.local_sql} AS {name}_wall", f"{clock.universal_sql} AS {name}_utc"]
         time = f"coalesce({name}_wall, {name}_utc)"
         checked += [
-            f"CASE WHEN {time} BETWEEN {_TIME_RANGE[0]} AND {_TIME_RANGE[1]} THEN {time} END"
-            f" AS {name}",
+            f"CASE WHEN {time} BETWEEN {EARLIEST} AND {LATEST - 1} THEN {time} END AS {name}",
             f"{name}_wall IS NOT NULL AS {name}_local",
             f"CASE WHEN {time} IS NULL THEN {timestamps.blank_sql(clock.cell)} END AS {name}_blank",
         ]

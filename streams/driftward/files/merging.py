@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from driftward import cells
 from driftward.arrays import Floats, Texts
+from driftward.events.gathering import cohort_text
 from driftward.events.rows import Rows
 from driftward.files.sheet import Sheet
 from driftward.files.workspace import Workspace
@@ -71,10 +72,10 @@ def _select(
 
 
 def _rows_of(batch: Any, numbers: list[str], categories: list[str], fields: list[str]) -> Rows:
-    names = tuple(dict.fromkeys(numbers + categories))
+    names = tuple(sorted({*numbers, *categories}))  # as a topic's decoder orders them
     values = np.full((len(names), batch.num_rows), cells.ABSENT)
-    for at in range(len(numbers)):
-        values[at] = _array(batch[f"number{at}"])
+    for at, name in enumerate(numbers):
+        values[names.index(name)] = _array(batch[f"number{at}"])
     texts: dict[float, str] = {}
     for at, name in enumerate(categories):
         coded = _coded(batch[f"category{at}"], texts)
@@ -112,8 +113,7 @@ def _embeddings(column: Any) -> NDArray[np.float32]:
 
 @lru_cache(4_096)
 def _cohort(text: str) -> str | None:
-    known = {name: value for name, value in msgspec.json.decode(text).items() if value}
-    return msgspec.json.encode(known, order="sorted").decode() if known else None
+    return cohort_text({name: value for name, value in msgspec.json.decode(text).items() if value})
 
 
 def _each_distinct(column: Any, convert: Callable[[str], object], null: object) -> Texts:

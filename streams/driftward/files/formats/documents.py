@@ -16,6 +16,7 @@ from driftward.files.workspace import Workspace
 _READING = "values."
 _MOST_COLUMNS = 20_000
 _PROBED_LINES = 5
+_NOT_JSON, _NOT_AN_OBJECT = "not valid JSON", "not a JSON object"
 
 Record = dict[str, Any]
 
@@ -31,6 +32,8 @@ def open_documents(workspace: Workspace, text: TextIO, tally: Tally) -> Table:
                 if len(names) > _MOST_COLUMNS:
                     raise InputError(f"the records have more than {_MOST_COLUMNS:,} different keys")
             writer.writerow([record.get(name, NO_CELL) for name in names])
+    if not names and set(tally.skipped) <= {_NOT_JSON, _NOT_AN_OBJECT}:
+        raise InputError("there is no JSON object in it")
     columns = [
         Column(name.removeprefix(_READING), f"c{at}", reading=name.startswith(_READING))
         for at, name in enumerate(names)
@@ -80,7 +83,7 @@ def _documents(text: TextIO, tally: Tally) -> Iterator[object]:
             yield json.loads(line)
         except (ValueError, RecursionError):
             if line.strip():
-                tally.skipped["not valid JSON"] += 1
+                tally.skipped[_NOT_JSON] += 1
 
 
 def _one_a_line(start: list[str]) -> bool:
@@ -91,7 +94,7 @@ def _one_a_line(start: list[str]) -> bool:
 
 def _events(item: object) -> list[Record | InputError]:
     if not isinstance(item, dict):
-        return [InputError("not a JSON object")]
+        return [InputError(_NOT_AN_OBJECT)]
     return standards.translate(item) if standards.recognises(item) else [item]
 
 

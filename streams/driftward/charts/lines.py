@@ -144,8 +144,8 @@ def _line(line: Line, index: int, plot: _Plot) -> str:
     x = _UNITS * plot.x.share(axes.coordinates(line.x))
 
     def down(values: Numbers) -> Floats:
-        shares: Floats = plot.y.share(np.array(values, np.float64))
-        return _UNITS * (1 - shares.clip(0, 1))
+        y: Floats = _UNITS * (1 - plot.y.share(np.array(values, np.float64)).clip(0, 1))
+        return y
 
     stroke, y, parts = _stroke(line, index), down(line.y), []
     if line.low is not None and line.high is not None:

@@ -12,7 +12,7 @@ from driftward.errors import InputError
 
 Column: TypeAlias = NDArray[Any]
 Data: TypeAlias = Any
-"""A 2-D array with a row for each case, a mapping of columns, or a pandas, Polars or Arrow table."""
+"""A 2-D array with a row for each case, a mapping of columns, or a data frame."""
 
 
 class Frame(NamedTuple):

@@ -5,9 +5,10 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from driftward.arrays import Bools, Floats
+from driftward.arrays import Floats
 from driftward.cells import LARGEST_NUMBER
 from driftward.errors import InputError
+from driftward.stats.contrast import Contrast
 
 JointName = Literal["mmd", "classifier"]
 
@@ -25,15 +26,18 @@ class JointResult(msgspec.Struct, frozen=True):
 
 
 def joint_test(
-    test: JointName, reference: Floats, current: Floats, categorical: Bools, alpha: float, seed: int
+    test: JointName, reference: Floats, current: Floats, found: Contrast, alpha: float, seed: int
 ) -> JointResult:
+    """Over the features that have enough values on both sides."""
     # These load SciPy, which the other tests do without.
     from driftward.stats.classifier import auc_p_value, classifier_auc
     from driftward.stats.mmd import mmd_test
 
     rng = seeded(seed)
-    a, b = (sample_units(side, _MOST_UNITS[test], rng) for side in (reference, current))
-    pooled = zip(np.concatenate([a, b], axis=1), categorical, strict=True)
+    a, b = (
+        sample_units(side, _MOST_UNITS[test], rng)[found.enough] for side in (reference, current)
+    )
+    pooled = zip(np.concatenate([a, b], axis=1), found.categorical[found.enough], strict=True)
     cases = np.column_stack([_indicators(row) if coded else _numbers(row) for row, coded in pooled])
     a, b = np.split(cases, [a.shape[1]])
     if test == "mmd":

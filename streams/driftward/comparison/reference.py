@@ -37,6 +37,11 @@ class PreparedReference:
         frame = as_frame(current)
         if frame.named and self.named:
             spelled = roles.respelled(frame.columns, self.all_columns)
+            if set(self.features).isdisjoint(spelled.values()):
+                raise InputError(
+                    f"The tables share no feature: the reference has {', '.join(self.features)}, "
+                    f"and the current table has {', '.join(spelled) or 'no columns'}."
+                )
             return {spelled[name]: column for name, column in frame.columns.items()}
         for names in (self.all_columns, self.features):
             if len(names) == len(frame.columns):
@@ -47,6 +52,12 @@ class PreparedReference:
             f"The reference has {len(self.all_columns)} columns and the current table has "
             f"{len(frame.columns)}. Columns without names are matched by position."
         )
+
+    def new_in(self, columns: Mapping[str, Column]) -> tuple[list[str], dict[str, str]]:
+        """The columns that the reference lacks: features, and the rest with their reasons."""
+        new = {} if self.chosen else {n: c for n, c in columns.items() if n not in self.all_columns}
+        others = roles.not_features(new, None) if new else {}
+        return [name for name in new if name not in others], others
 
     def units_in(self, columns: Mapping[str, Column], texts: dict[float, str]) -> Units:
         subject = _require(self.subject, columns)[0] if self.subject else None

@@ -18,7 +18,9 @@ _MOST_CATEGORIES = 8
 
 def render(result: Comparison, title: str) -> str:
     source = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
-    template = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined)
+    template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
+        source
+    )
     index = {feature.name: f for f, feature in enumerate(result.features)}
     plotted = [feature for feature in result.ranked if feature.n_reference or feature.n_current]
     plots = [

@@ -9,7 +9,7 @@ from driftward.comparison.joint import JointName, JointResult
 from driftward.records.governance import Level
 from driftward.stats.tables import Tables
 
-TestName = Literal["ks", "psi"] | JointName
+TestName = Literal["ks", "psi", JointName]
 Status = Literal["stable", "drifted", "data_quality", "too_few", "no_data"]
 
 

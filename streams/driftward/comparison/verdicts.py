@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import get_args
 
 import msgspec
 
-from driftward.comparison import roles
 from driftward.comparison.frames import Data, as_array
-from driftward.comparison.joint import joint_test
+from driftward.comparison.joint import JointName, joint_test
 from driftward.comparison.reference import Names, prepare
 from driftward.comparison.result import (
     Comparison,
@@ -27,7 +27,8 @@ from driftward.stats.tables import Tables
 
 PSI_LEVEL = 0.2
 DEFAULTS = Governance()
-_TESTS = ("ks", "psi", "mmd", "classifier")
+_TESTS = get_args(TestName)
+_JOINT_TESTS: tuple[JointName, ...] = get_args(JointName)
 
 
 def compare(
@@ -60,34 +61,23 @@ def compare(
     prepared = prepare(
         reference, features=features, ignore=ignore, categorical=categorical, subject=subject
     )
-    columns, names, texts = prepared.match(current), prepared.features, dict(prepared.texts)
-    if columns.keys().isdisjoint(names):
-        raise InputError(
-            f"The tables share no feature: the reference has {', '.join(names)}, "
-            f"and the current table has {', '.join(columns) or 'no columns'}."
-        )
+    columns, texts = prepared.match(current), dict(prepared.texts)
     before, after = prepared.units, prepared.units_in(columns, texts)
-    if test in ("ks", "psi") and prepared.subject is None:
-        before, after = (
-            before if prepared is reference else before.for_one_use(),
-            after.for_one_use(),
-        )
+    if test not in _JOINT_TESTS and prepared.subject is None:
+        before = before if prepared is reference else before.for_one_use()
+        after = after.for_one_use()
     before, after, found = contrast_units(before, after)
-    sides = Distributions(before.tables, after.tables, texts)
-    rating = rate_drift(names, found, settings, least_psi=PSI_LEVEL if test == "psi" else 0)
+    rating = rate_drift(prepared.features, found, settings, PSI_LEVEL if test == "psi" else 0.0)
     joint = None
-    if (test == "mmd" or test == "classifier") and (tested := found.enough).any():
-        pair = before.cells[tested], after.cells[tested]
-        joint = joint_test(test, *pair, found.categorical[tested], alpha, seed)
+    if test in _JOINT_TESTS and found.enough.any():
+        joint = joint_test(test, before.cells, after.cells, found, settings.alpha, seed)
     lifted = joint and joint.drifted and rating.level in ("none", "unknown")
-    extra = (
-        {} if prepared.chosen else {n: columns[n] for n in columns if n not in prepared.all_columns}
-    )
-    not_features = roles.not_features(extra, None)
+    sides = Distributions(before.tables, after.tables, texts)
+    new_features, new_others = prepared.new_in(columns)
     return Comparison(
         drift_score=rating.score,
         level="minor" if lifted else rating.level,
-        features=list(_feature_results(names, sides, found, rating, settings)),
+        features=list(_feature_results(prepared.features, sides, found, rating, settings)),
         test=test,
         joint=joint,
         alpha=settings.alpha,
@@ -95,9 +85,9 @@ def compare(
         subject=prepared.subject,
         reference_size=before.size,
         current_size=after.size,
-        only_in_reference=[name for name in names if name not in columns],
-        only_in_current=[name for name in extra if name not in not_features],
-        left_out=prepared.left_out | not_features,
+        only_in_reference=[name for name in prepared.features if name not in columns],
+        only_in_current=new_features,
+        left_out=prepared.left_out | new_others,
         notes=list(prepared.notes),
         distributions=sides,
     )

@@ -28,7 +28,7 @@ Golden = Annotated[
     typer.Option(
         "--reference",
         metavar="FILE",
-        help="The golden set, with the released model's `score` and `label`. Default: the monitor's.",
+        help="The golden set, with `label` and the released `score`. Default: the monitor's.",
     ),
 ]
 Data = Annotated[

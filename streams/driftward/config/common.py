@@ -42,6 +42,7 @@ class MonitorSettings(Section, frozen=True, kw_only=True, tag_field="kind"):
     reference: str | None = None
     timezone: str = "UTC"
     lateness: Duration = "4d"
+    silent_after: Duration | None = None  # by default 2d for a device, and 10d for a clinic
     fields: dict[str, str] = {}
     covariates: tuple[str, ...] = ("device_age_days", "wear_hours", "ambient_temperature")
 

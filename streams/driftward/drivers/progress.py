@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from driftward.store.status import MonitorStatus
 
 
-def warmup_lines(status: MonitorStatus) -> Iterator[str]:
-    for source in status.nearest_to_ready:
+def warmup_lines(status: MonitorStatus, *, name_sources: bool = True) -> Iterator[str]:
+    shown = status.nearest_to_ready if name_sources else status.nearest_to_ready[:1]
+    for source in shown:
         progress = f"{source.warmup_done} of {source.warmup_needed} {source.warmup_unit}"
-        yield f"{status.monitor} {source.source_id}: warming up, {progress}"
-    if more := status.warming_up - len(status.nearest_to_ready):
+        name = source.source_id if name_sources else "source nearest to ready"
+        yield f"{status.monitor} {name}: warming up, {progress}"
+    if more := status.warming_up - len(shown):
         yield f"{status.monitor}: {more:,} more are warming up"
     if status.warming_up and not status.by_count:
         yield (

@@ -30,10 +30,11 @@ def start_monitor(
         reference.digest = hashlib.sha256(content).hexdigest()
         return reference
 
-    monitor = Monitor(name, settings, read(settings.reference) if settings.reference else None)
+    path, goldens = settings.reference, {}
     if isinstance(settings, ScanSettings):
-        monitor = replace(monitor, goldens=prepare_goldens(settings, read))
-    return share_monitor(database, monitor)
+        path = next(filter(None, (model.reference for model in settings.all_models.values())), None)
+        goldens = prepare_goldens(settings, read)
+    return share_monitor(database, Monitor(name, settings, read(path) if path else None, goldens))
 
 
 def share_monitor(database: Database, monitor: Monitor) -> Monitor:

@@ -37,6 +37,10 @@ class Engine:
     def __contains__(self, source_id: str) -> bool:
         return source_id in self._watches
 
+    @property
+    def packed_bytes(self) -> int:
+        return sum(watch.source.parts.packed_bytes for watch in self._watches.values())
+
     def restore(self, source_id: str, parts: dict[str, bytes]) -> None:
         """Take up a source from its stored state. Without this, a source starts afresh."""
         self._watches[source_id] = Watch(

@@ -53,12 +53,15 @@ class Watch:
         self.judges = blueprint.judges(self.source)
 
     @property
-    def clock(self) -> int:
-        return self._head.gate.clock
-
-    @property
     def open_pane(self) -> Pane | None:
         return self._head.windows.open
+
+    def would_close(self, time: int, events: int) -> bool:
+        """Whether so many more events, up to this time, would end the open pane."""
+        pane, count = self.open_pane, self._blueprint.pane_count
+        if count:
+            return events + (len(pane.log) if pane else 0) >= count
+        return pane is not None and time >= pane.end
 
     def absorb(self, rows: Rows) -> Outcome:
         self.hear_reviews()

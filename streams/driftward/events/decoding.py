@@ -51,8 +51,11 @@ class Decoder:
         # The worker's inner loop: `read_header(payload).source`, and `split` if that raises.
         self.read_header = msgspec.json.Decoder(header).decode
 
-    def split(self, payload: bytes | None) -> Split:
-        """Whose events a message holds. One with several sources is made into one for each."""
+    def split(self, payload: bytes | None, key: bytes | None = None) -> Split:
+        """Whose events a message holds. One with several sources is made into one for each.
+
+        The key names the source of a FHIR or Open mHealth document that names none itself.
+        """
         try:
             headers = _listed(parse(payload, self._headers))
             sources = {str(header.source) for header in headers}
@@ -62,7 +65,7 @@ class Decoder:
             sources = set()
         if payload and len(sources) == 1:
             return Split([(sources.pop(), payload)])
-        return self._split_slowly(payload)
+        return self._split_slowly(payload, key)
 
     def decode(self, payloads: Sequence[bytes]) -> tuple[list[Run], list[Refusal]]:
         """One source's messages, as runs of rows in their order. A bad one spoils no other."""
@@ -82,12 +85,13 @@ class Decoder:
                     pending += (middle, end), (start, middle)
         return [run for run in runs if len(run.rows)], refusals
 
-    def last_time(self, payload: bytes) -> int | None:
-        """The time of a message's last event, if it has a usable one."""
+    def last_times(self, payloads: Sequence[bytes]) -> Ints | None:
+        """The time of each message's last event, unless one of them is not usable."""
+        parse_one = self._parse if self._mapping else self._events.decode
         try:
-            times = _listed(self._parse(payload)[-1].time)[-1:]
-            return int(event_times(times, self._zone)[0])
-        except (RefusedError, IndexError):
+            times = [_listed(_listed(parse_one(payload))[-1].time)[-1] for payload in payloads]
+            return event_times(times, self._zone)
+        except (RefusedError, ValueError, IndexError, RecursionError):
             return None
 
     def _gather(self, payloads: Sequence[bytes]) -> tuple[Rows, Ints]:
@@ -122,12 +126,12 @@ class Decoder:
             raise RefusedError(Reason.WRONG_TYPE, "the event has no readings")
         return event
 
-    def _split_slowly(self, payload: bytes | None) -> Split:
+    def _split_slowly(self, payload: bytes | None, key: bytes | None) -> Split:
         message = parse(payload, _anything)
         check_depth(message)
         by_source: dict[str, list[Any]] = defaultdict(list)
         skipped = []
-        for document in chain.from_iterable(map(self._translate, _listed(message))):
+        for document in chain.from_iterable(self._translate(d, key) for d in _listed(message)):
             if isinstance(document, InputError):
                 skipped.append(str(document))
             else:
@@ -138,10 +142,13 @@ class Decoder:
         detail = f"{len(skipped)} of its observations gave no event: {''.join(skipped[:1])}"
         return Split(pieces, RefusedError(Reason.WRONG_TYPE, detail) if skipped else None)
 
-    def _translate(self, document: Any) -> Sequence[Any]:
+    def _translate(self, document: Any, key: bytes | None) -> Sequence[Any]:
         wearable = self._type is WearableEvent
         if wearable and isinstance(document, dict) and standards.recognises(document):
-            return standards.translate(document)
+            name = (key or b"").decode(errors="replace")
+            keyed = {"device_id": name} if name and name.isprintable() else {}
+            events = standards.translate(document)
+            return [each if isinstance(each, InputError) else keyed | each for each in events]
         return [document]
 
 

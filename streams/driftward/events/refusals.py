@@ -19,6 +19,7 @@ class Reason(StrEnum):
     WRONG_CLOCK = "wrong_clock"
     OVER_LIMIT = "over_limit"
     ERASED = "erased"
+    INTERNAL_ERROR = "internal_error"
 
 
 FIXES = {
@@ -34,6 +35,8 @@ FIXES = {
     Reason.WRONG_CLOCK: "Check the source's clock: no second event followed this one's jump.",
     Reason.OVER_LIMIT: "Keep within the limit. Free text and identifiers are not features.",
     Reason.ERASED: "Stop sending this person's events: they have been erased.",
+    Reason.INTERNAL_ERROR: "This is a fault in Driftward. Please report it with the worker's log, "
+    "and send these messages again once it is mended.",
 }
 
 

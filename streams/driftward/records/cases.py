@@ -61,6 +61,7 @@ class Label(Record):
 
     table = "labels"
     key = ("kind", "source_id", "case_id", "monitor", "time")
+    indexes = (("kind", "time"),)
 
     kind: Annotated[Kind, doc("The kind of monitor that has the case")]
     source_id: SourceId

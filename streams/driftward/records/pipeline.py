@@ -45,11 +45,11 @@ class Offset(Record):
 
     topic: Topic
     partition: Partition
-    epoch: Annotated[int, doc("Raised by each claim; a worker with an older one cannot write")]
-    next_offset: Annotated[int | None, doc("Every message before this one is done with")]
+    epoch: Annotated[int, doc("Drawn anew by each claim; a worker with another cannot write")]
+    next_offset: Annotated[int, doc("Every message before this one is done with")]
     read_offset: Annotated[int, doc("Every message before this one was read and routed")]
     end_offset: Annotated[int, doc("The partition's end, when last seen")]
-    frontier: Annotated[int, doc("No unread message was sent before this, in epoch ms")]
+    frontier: Annotated[int, doc("All that was sent up to then has been read, in epoch ms")]
     topic_id: Annotated[str | None, doc("Kafka's id for the topic, to notice a new one")]
     updated_at: Annotated[datetime, doc("When its worker last wrote")]
 

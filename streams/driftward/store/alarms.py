@@ -30,9 +30,7 @@ class AlarmFollower:
 
     def new_messages(self, connection: sa.Connection) -> Iterator[AlarmEvent]:
         alarms, seen = table(Alarm).c, self._seen
-        latest = {
-            id_: n for id_, n in connection.execute(sa.select(alarms.alarm_id, alarms.sequence))
-        }  # noqa: C416
+        latest = dict(connection.execute(sa.select(alarms.alarm_id, alarms.sequence)).all())
         changed = [(id_,) for id_, sequence in latest.items() if seen.get(id_) != sequence]
         self._seen = latest
         if changed:

@@ -69,6 +69,17 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
+    def limit_idle_transactions(self, seconds: float) -> None:
+        """Have the server end a transaction whose process has frozen, which frees its locks."""
+
+        def limit(connection: Any, _: Any) -> None:
+            connection.execute(f"SET idle_in_transaction_session_timeout = {int(seconds * 1000)}")
+            connection.commit()
+
+        if self.is_postgres:
+            self.engine.dispose()
+            sa.event.listen(self.engine, "connect", limit)
+
     def close(self) -> None:
         self.engine.dispose()
 

@@ -36,7 +36,7 @@ def write(connection: sa.Connection, records: Iterable[Record], *, replace: bool
                 connection.execute(statement, list(map(msgspec.structs.asdict, some)))
 
 
-def select(kind: type[Record], **equal: object) -> sa.Select[Any]:
+def select(kind: type[Record], /, **equal: object) -> sa.Select[Any]:
     return sa.select(table(kind)).filter_by(**equal)
 
 
@@ -45,7 +45,7 @@ def fetch(connection: sa.Connection, kind: type[R], query: sa.Select[Any] | None
     return list(starmap(kind, connection.execute(select(kind) if query is None else query)))
 
 
-def delete(connection: sa.Connection, kind: type[Record], **equal: object) -> int:
+def delete(connection: sa.Connection, kind: type[Record], /, **equal: object) -> int:
     return connection.execute(sa.delete(table(kind)).filter_by(**equal)).rowcount
 
 

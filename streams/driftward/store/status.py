@@ -111,7 +111,7 @@ def _monitor(connection: sa.Connection, row: MonitorRow) -> MonitorStatus:
 
 def _topics(connection: sa.Connection) -> list[TopicStatus]:
     offsets, now = table(Offset).c, datetime.now(UTC)
-    behind = sa.func.sum(offsets.end_offset - sa.func.coalesce(offsets.next_offset, 0))
+    behind = sa.func.sum(offsets.end_offset - offsets.next_offset)
     query = sa.select(offsets.topic, behind, sa.func.min(offsets.updated_at))
     return [
         TopicStatus(topic, max(int(lag), 0), round((now - heard).total_seconds(), 1))

@@ -14,6 +14,7 @@ class Parts:
         self._packed = stored or {}
         self._live: dict[str, Any] = {}
         self._changed: set[str] = set()
+        self.packed_bytes = sum(map(len, self._packed.values()))
 
     def find(self, name: str, kind: type[T]) -> T | None:
         """The part, if there is one. After changing it in place, `put` it back."""
@@ -46,4 +47,5 @@ class Parts:
             elif self._packed.pop(name, None) is not None:
                 changes[name] = None
         self._live, self._changed = {}, set()
+        self.packed_bytes = sum(map(len, self._packed.values()))
         return changes

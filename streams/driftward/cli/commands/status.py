@@ -47,7 +47,8 @@ def _monitor_lines(monitor: "MonitorStatus") -> Iterator[str]:
         yield f"Monitor {monitor.monitor}: no events yet"
         return
     latest = f", up to {monitor.latest:%Y-%m-%d %H:%M} UTC" if monitor.latest else ""
-    yield f"Monitor {monitor.monitor}: {monitor.sources:,} source(s), {monitor.events:,} events{latest}"
+    counts = f"{monitor.sources:,} source(s), {monitor.events:,} events"
+    yield f"Monitor {monitor.monitor}: {counts}{latest}"
     alarms = ", ".join(f"{count:,} {severity}" for severity, count in monitor.open_alarms.items())
     judged = monitor.sources - monitor.warming_up
     yield f"  {judged:,} judged; open alarms: {alarms or 'none'}"
@@ -67,7 +68,7 @@ def _pipeline_lines(found: "Status") -> Iterator[str]:
     if found.unsent_alarms:
         yield f"{found.unsent_alarms:,} alarm message(s) wait to be published"
     if found.labels:
-        yield f"Labels: {found.labels:,}, of which {found.unmatched_labels:,} match no scan or event"
+        yield f"Labels: {found.labels:,}, of which {found.unmatched_labels:,} match no case"
     yield f"Rejected messages: {sum(reject.count for reject in found.rejects):,}"
     for reject in found.rejects:
         last = reject.latest

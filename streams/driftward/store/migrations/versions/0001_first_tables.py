@@ -9,7 +9,18 @@ from driftward.store.views import VIEWS
 revision = "0001"
 down_revision = None
 
-_INTERNAL = {"source_state", "parked", "outbox", "owners", "weekly_evidence_internal"}
+_INTERNAL = {
+    "source_state",
+    "parked",
+    "outbox",
+    "owners",
+    "weekly_evidence_internal",
+    "reference_sets",
+    "fleet_progress",
+    "fleet_sources",
+    "listening",
+    "arrival_habits",
+}
 
 
 def upgrade() -> None:

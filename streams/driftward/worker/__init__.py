@@ -1,0 +1,1 @@
+"""The Faust worker: Kafka's messages through the engine into the database, exactly once."""

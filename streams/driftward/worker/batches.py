@@ -1,0 +1,27 @@
+"""What the consumer hands over."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from driftward.store.offsets import Partition as Partition
+
+
+class KafkaRecord(Protocol):
+    @property
+    def offset(self) -> int: ...
+    @property
+    def timestamp(self) -> int | None: ...
+    @property
+    def key(self) -> bytes | None: ...
+    @property
+    def value(self) -> bytes | None: ...
+
+
+class Batch(NamedTuple):
+    """All of a partition's committed records from offset `start` up to `end`; perhaps none."""
+
+    partition: Partition
+    start: int
+    end: int
+    records: Sequence[KafkaRecord]
+    topic_end: int | None  # the partition's own end, as the broker last gave it

@@ -1,0 +1,103 @@
+"""One source's waiting messages into the engine, and back from its refusals to the messages."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from driftward.engine import Engine, Outcome
+from driftward.events.decoding import Decoder, Run
+from driftward.events.encoding import encode_rows
+from driftward.events.refusals import Reason
+from driftward.worker.parking import Release
+from driftward.worker.shards import EventShard, Inbox, Rejected
+
+
+@dataclass
+class Errand:
+    """The messages of one source that the engine is to take now."""
+
+    shard: EventShard
+    source_id: str
+    inbox: Inbox | None = None
+    release: Release | None = None
+
+
+@dataclass
+class Mail:
+    """An errand's messages: those from its inbox, then those that were parked."""
+
+    errand: Errand
+    payloads: list[bytes]
+    offsets: list[int]  # of those from the inbox
+
+    @classmethod
+    def of(cls, errand: Errand, first_offset: int) -> Self:
+        mail = cls(errand, [], [])
+        if inbox := errand.inbox:
+            new = inbox.between(first_offset, errand.shard.cleared)
+            mail.payloads, mail.offsets = inbox.payloads[new], inbox.offsets[new]
+        if errand.release:
+            mail.payloads += (stray.payload for stray, _ in errand.release.messages)
+        return mail
+
+    def __len__(self) -> int:
+        return len(self.payloads)
+
+    def reject(self, position: int, reason: Reason, detail: str) -> Rejected:
+        partition, release = self.errand.shard.partition, self.errand.release
+        if release and position >= len(self.offsets):
+            stray, number = release.messages[position - len(self.offsets)]
+            origin = (partition[0], number), stray.offset, None
+            return Rejected(*origin, stray.payload, reason, detail)
+        key = self.errand.source_id.encode()
+        return Rejected(
+            partition, self.offsets[position], key, self.payloads[position], reason, detail
+        )
+
+    def in_order(self, run: Run) -> Run:
+        """Parked messages sent in the same millisecond have no order but their events' times."""
+        if not self.errand.release:
+            return run
+        direct = len(self.offsets)
+        sent = np.array([0] * direct + [stray.sent for stray, _ in self.errand.release.messages])
+        order = np.lexsort((np.where(run.messages < direct, 0, run.rows.time), sent[run.messages]))
+        return Run(run.rows[order], run.messages[order])
+
+
+def deliver(mail: Mail, decoder: Decoder, engine: Engine) -> tuple[list[Rejected], int]:
+    """The messages to reject, and how many events were offered."""
+    runs, refusals = decoder.decode(mail.payloads)
+    rejected = [mail.reject(*refusal) for refusal in refusals]
+    for run in map(mail.in_order, runs):
+        outcome = engine.absorb(mail.errand.source_id, run.rows)
+        rejected += _refused(mail, run, outcome)
+        rejected += _wrong_clocks(mail, run, outcome, engine)
+    return rejected, sum(len(run.rows) for run in runs)
+
+
+def _refused(mail: Mail, run: Run, outcome: Outcome) -> Iterator[Rejected]:
+    if not outcome.refusals:
+        return
+    by_event = {refusal.position: refusal for refusal in outcome.refusals}.values()
+    counts = Counter((int(run.messages[at]), reason, detail) for at, reason, detail in by_event)
+    events = np.bincount(run.messages)
+    for (message, reason, detail), count in counts.items():
+        part = f" ({count} of its {events[message]} events)" if count < events[message] else ""
+        yield mail.reject(message, reason, detail + part)
+
+
+def _wrong_clocks(mail: Mail, run: Run, outcome: Outcome, engine: Engine) -> Iterator[Rejected]:
+    for at, time in enumerate(outcome.wrong_clock.time.tolist()):
+        detail = "its time jumped ahead, and no second event followed"
+        if len(found := np.flatnonzero(run.rows.time == time)):
+            yield mail.reject(int(run.messages[found[0]]), Reason.WRONG_CLOCK, detail)
+            continue
+        kind, event = engine.monitor.settings.kind, outcome.wrong_clock[at : at + 1]
+        (payload,) = encode_rows(kind, mail.errand.source_id, event, per_message=1)
+        detail += "; it came shortly before this offset"
+        yield mail.reject(int(run.messages[0]), Reason.WRONG_CLOCK, detail)._replace(
+            payload=payload
+        )

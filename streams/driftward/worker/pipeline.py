@@ -1,0 +1,183 @@
+"""The worker's round: claim partitions, give due sources to the engine, and commit.
+
+One transaction writes state, results, the outbox and the offsets, and only under the partition's
+epoch. If it fails, or its fate is unknown, all that is in memory is dropped and read again.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+from aiokafka.partitioner import murmur2
+
+from driftward.config.deployment import Config
+from driftward.drivers.embedded import refresh
+from driftward.monitors.judge import Monitor
+from driftward.records.pipeline import Offset
+from driftward.store import offsets, rows
+from driftward.store.database import Database
+from driftward.worker import metrics, parking
+from driftward.worker.batches import Partition
+from driftward.worker.claims import Claims, progress_of
+from driftward.worker.delivery import Errand
+from driftward.worker.publishing import Publisher
+from driftward.worker.scheduling import due_inboxes
+from driftward.worker.shards import EventShard, LabelShard, Shard
+from driftward.worker.station import StaleStateError, Station, Work
+
+_SOURCES_PER_LOAD = 100
+
+
+class Pipeline:
+    def __init__(
+        self,
+        config: Config,
+        database: Database,
+        monitors: Iterable[Monitor],
+        publisher: Publisher,
+        on_alarm: Callable[[], None],
+    ) -> None:
+        self._config, self._database = config, database
+        self._publisher, self._on_alarm = publisher, on_alarm
+        self.stations = {monitor.name: Station(monitor, database) for monitor in monitors}
+        self.claims = Claims()
+        self.shards: dict[Partition, Shard] = {}
+        self.stored: dict[Partition, Offset] = {}  # of every partition, as of this round
+
+    @property
+    def event_shards(self) -> list[EventShard]:
+        return [shard for shard in self.shards.values() if isinstance(shard, EventShard)]
+
+    def drop_all(self) -> None:
+        self.shards.clear()
+        metrics.lag.clear()
+        for station in self.stations.values():
+            station.forget_idle(datetime.now(UTC))
+
+    def claim(self) -> dict[Partition, int]:
+        """Take up the assigned partitions that have no shard. Gives where to read each from."""
+        unclaimed = self.claims.assigned - self.shards.keys()
+        claimed = self.claims.claim(self._database, unclaimed) if unclaimed else []
+        monitors = {self._config.topic_of(name): name for name in self.stations}
+        for offset in claimed:
+            shard: Shard = LabelShard(offset)
+            if name := monitors.get(offset.topic):
+                shard = EventShard(offset, name, self.stations[name].decoder)
+            self.shards[shard.partition] = shard
+        return {(offset.topic, offset.partition): offset.next_offset for offset in claimed}
+
+    def store_labels(self) -> None:
+        shards = [shard for shard in self.shards.values() if isinstance(shard, LabelShard)]
+        if any(shard.position > shard.stored.next_offset for shard in shards):
+            labels = [label for shard in shards for label in shard.labels]
+
+            def write(connection: sa.Connection) -> None:
+                rows.write(connection, labels)
+                for _, station in sorted(self.stations.items()):
+                    kind = station.monitor.settings.kind
+                    if sources := {label.source_id for label in labels if label.kind == kind}:
+                        refresh(connection, station.monitor, sources)
+
+            self._commit(shards, {}, write)
+            for shard in shards:
+                shard.labels.clear()
+
+    def errands(self, now: float, *, everything: bool) -> list[Errand]:
+        """What is due, the most urgent first."""
+        with self._database.read() as connection:
+            self.stored = offsets.by_partition(rows.fetch(connection, Offset))
+            homes = parking.homes_with_parked(connection)
+            releases = {
+                shard: parking.releasable(connection, shard)
+                for shard in self.event_shards
+                if (shard.monitor, shard.partition[1]) in homes
+            }
+        for shard in self.event_shards:
+            self._settle_homes(shard)
+        engines = [(shard, self.stations[shard.monitor].engine) for shard in self.event_shards]
+        errands = {
+            (shard, inbox.source_id): Errand(shard, inbox.source_id, inbox)
+            for shard, inbox in due_inboxes(engines, now, everything=everything)
+        }
+        for shard, by_source in releases.items():
+            for source_id, release in by_source.items():
+                # What a source sent before a partition was added must come first.
+                inbox = shard.inboxes.get(source_id.encode())
+                errands[shard, source_id] = Errand(shard, source_id, inbox, release)
+        return list(errands.values())
+
+    def run(self, errands: list[Errand], seconds: float) -> int:
+        """Work on these for about so long, and commit. Says how many were left."""
+        deadline, works = time.monotonic() + seconds, defaultdict[str, Work](Work)
+        done = 0
+        while done < len(errands) and time.monotonic() < deadline:
+            some = errands[done : done + _SOURCES_PER_LOAD]
+            for name in {errand.shard.monitor for errand in some}:
+                self.stations[name].load([each for each in some if each.shard.monitor == name])
+            for errand in some:
+                self.stations[errand.shard.monitor].run(errand, works[errand.shard.monitor])
+                done += 1
+                if time.monotonic() >= deadline:
+                    break
+        try:
+            self._store(dict(sorted(works.items())))
+        except StaleStateError:
+            for name, work in works.items():
+                self.stations[name].forget(work.owners)
+            return len(errands)
+        return len(errands) - done
+
+    def _store(self, works: Mapping[str, Work]) -> None:
+        for shard in self.event_shards:
+            self._settle_homes(shard)
+        parked = [
+            parking.park(shard, source_id, self.stations[shard.monitor].homes[source_id] or 0)
+            for shard in self.event_shards
+            for source_id in shard.strays
+        ]
+
+        def write(connection: sa.Connection) -> None:
+            for name, work in works.items():
+                self.stations[name].store(connection, work)
+            rows.write(connection, parked)
+
+        labelless = [s for s in self.shards.values() if not getattr(s, "labels", None)]
+        self._commit(labelless, works, write)
+        for shard in self.event_shards:
+            shard.strays.clear()
+        for name, work in works.items():
+            self.stations[name].stored(work)
+            metrics.events.labels(name).inc(work.events)
+            if work.changes.alarms:
+                self._on_alarm()
+
+    def _commit(
+        self,
+        shards: Iterable[Shard],
+        works: Mapping[str, Work],
+        write: Callable[[sa.Connection], None],
+    ) -> None:
+        done = {errand.inbox for work in works.values() for errand in work.errands}
+        progress = {shard: progress_of(shard, shard.next_offset(done)) for shard in shards}
+        rejected = [each for holder in (*progress, *works.values()) for each in holder.rejected]
+        rejects = self._publisher.publish_rejects(rejected)
+        with metrics.commit_seconds.time(), self._database.write() as connection:
+            offsets.advance(connection, {s.partition: offset for s, offset in progress.items()})
+            write(connection)
+            rows.write(connection, rejects)
+        for shard, offset in progress.items():
+            shard.stored, shard.rejected = offset, []
+            metrics.lag.labels(*shard.partition).set(offset.end_offset - offset.next_offset)
+
+    def _settle_homes(self, shard: EventShard) -> None:
+        """A source belongs where its first keyed message came, or else where Kafka would put it."""
+        station, (topic, here) = self.stations[shard.monitor], shard.partition
+        count = sum(each[0] == topic for each in self.stored)
+        unknown = (each for each in shard.strays if each not in station.homes)
+        proposals = {each: (murmur2(each.encode()) & 0x7FFFFFFF) % count for each in unknown}
+        station.settle_homes(proposals | {each.source_id: here for each in shard.inboxes.values()})
+        for inbox in list(shard.inboxes.values()):
+            if station.homes[inbox.source_id] != here:
+                shard.send_away(inbox)

@@ -1,0 +1,155 @@
+"""When the pipeline works, and how it meets the consumer, the labels and an outage."""
+
+import asyncio
+import time
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from driftward.config.deployment import Config
+from driftward.errors import FencedError, UnreachableError
+from driftward.worker import metrics
+from driftward.worker.batches import Batch, Partition
+from driftward.worker.claims import Claims
+from driftward.worker.faust_adapter import Consumer
+from driftward.worker.health import Health
+from driftward.worker.pipeline import Pipeline
+from driftward.worker.scheduling import MOST_BYTES_WAITING
+from driftward.worker.shards import EventShard
+
+_SECONDS_BETWEEN_ROUNDS = 0.1
+_SECONDS_OF_WORK = 0.3  # in one round, so that an alarm does not wait for a whole fleet
+_SECONDS_BETWEEN_COMMITS = 0.5  # at most
+_SECONDS_BETWEEN_CHORES = 2
+_SECONDS_BETWEEN_SWEEPS = 300
+_SECONDS_TO_CHECKPOINT = 3
+_IDLE_UNTIL_UNLOADED = timedelta(minutes=15)
+
+
+class _Barrier(NamedTuple):
+    """The label topic's end at some moment, and how far events had been read by then."""
+
+    label_ends: dict[Partition, int]
+    positions: dict[EventShard, int]
+
+
+class Rounds:
+    def __init__(
+        self, config: Config, pipeline: Pipeline, consumer: Consumer, health: Health
+    ) -> None:
+        self._config, self._pipeline = config, pipeline
+        self._consumer, self._health = consumer, health
+        self._turn = asyncio.Lock()
+        self._seeks: dict[Partition, int | None] = {}
+        self._barrier: _Barrier | None = None
+        self._last_record = self._last_commit = self._last_chores = 0.0
+        self._last_sweep = time.monotonic()
+        self._stored_offsets: dict[Partition, int] = {}
+
+    def take(self, batch: Batch) -> None:
+        if shard := self._pipeline.shards.get(batch.partition):
+            if not shard.take(batch, time.time()):
+                self._seeks[batch.partition] = shard.position
+            elif batch.records:
+                self._last_record = time.monotonic()
+
+    async def assigned(self, partitions: set[Partition]) -> None:
+        async with self._turn:
+            self._pipeline.drop_all()
+            self._pipeline.claims = Claims(partitions)
+            self._health.in_group = True
+
+    async def checkpoint(self) -> None:
+        """Store what a few seconds allow, and let go of every partition."""
+        async with self._turn:
+            self._health.in_group = False
+            if self._pipeline.shards:
+                await self._guarded_round(last=True)
+            self._pipeline.drop_all()
+            self._pipeline.claims = Claims()
+
+    async def forever(self) -> None:
+        while True:
+            async with self._turn:
+                pause = await self._guarded_round(last=False)
+            await asyncio.sleep(pause)
+
+    async def _guarded_round(self, last: bool) -> float:
+        """Gives the seconds until the next round."""
+        try:
+            has_more = await self._round(last)
+        except (UnreachableError, FencedError) as error:
+            self._health.failed("pipeline", error)
+            self._seeks = dict.fromkeys(self._pipeline.shards)
+            self._pipeline.drop_all()
+            await self._seek()
+            return 1
+        self._health.works("pipeline")
+        return 0.002 if has_more else _SECONDS_BETWEEN_ROUNDS
+
+    async def _round(self, last: bool) -> bool:
+        pipeline = self._pipeline
+        self._seeks |= pipeline.claim()
+        await self._seek()
+        pipeline.store_labels()
+        is_quiet = time.monotonic() - self._last_record > 3 * _SECONDS_BETWEEN_ROUNDS
+        errands = pipeline.errands(time.time(), everything=last or is_quiet)
+        if errands and not await self._labels_are_stored():
+            errands = []
+        left = 0
+        if errands or last or time.monotonic() - self._last_commit > _SECONDS_BETWEEN_COMMITS:
+            left = pipeline.run(errands, _SECONDS_TO_CHECKPOINT if last else _SECONDS_OF_WORK)
+            self._last_commit = time.monotonic()
+        self._hold_back_if_full()
+        if last or time.monotonic() - self._last_chores > _SECONDS_BETWEEN_CHORES:
+            await self._chores()
+        return left > 0
+
+    async def _labels_are_stored(self) -> bool:
+        """A week's decision must see the labels that were sent before the event that closes it."""
+        pipeline, topic = self._pipeline, self._config.labels_topic
+        if self._barrier is None or not self._barrier.positions.keys() & pipeline.event_shards:
+            positions = {shard: shard.position for shard in pipeline.event_shards}
+            ends = await self._consumer.end_offsets(p for p in pipeline.stored if p[0] == topic)
+            if ends is None:
+                return False
+            self._barrier = _Barrier(ends, positions)
+        label_ends, positions = self._barrier
+        if any(pipeline.stored[each].next_offset < end for each, end in label_ends.items()):
+            return False
+        for shard, position in positions.items():
+            shard.cleared = position
+        self._barrier = None
+        return True
+
+    def _hold_back_if_full(self) -> None:
+        shards = self._pipeline.event_shards
+        is_full = sum(shard.bytes_waiting for shard in shards) > 1.1 * MOST_BYTES_WAITING
+        self._consumer.pause_topics(shard.partition[0] for shard in shards if is_full)
+
+    async def _seek(self) -> None:
+        if self._seeks:
+            seeks, self._seeks = self._seeks, {}
+            await self._consumer.read_from(seeks)
+
+    async def _chores(self) -> None:
+        self._last_chores = time.monotonic()
+        pipeline = self._pipeline
+        stored = {each: shard.stored.next_offset for each, shard in pipeline.shards.items()}
+        previous, self._stored_offsets = self._stored_offsets, stored
+        self._watch_progress(previous)
+        if self._last_chores - self._last_sweep > _SECONDS_BETWEEN_SWEEPS:
+            self._last_sweep = self._last_chores
+            for station in pipeline.stations.values():
+                station.forget_idle(datetime.now(UTC) - _IDLE_UNTIL_UNLOADED)
+        metrics.state_bytes.set(sum(s.engine.packed_bytes for s in pipeline.stations.values()))
+        if stored != previous and stored:
+            await self._consumer.mirror(stored)
+
+    def _watch_progress(self, previous: dict[Partition, int]) -> None:
+        stuck = set()
+        for partition in self._pipeline.claims.assigned:
+            shard = self._pipeline.shards.get(partition)
+            is_done = shard and shard.stored.next_offset >= shard.end
+            if not is_done and self._stored_offsets.get(partition) == previous.get(partition):
+                stuck.add(partition)
+        self._health.observe(stuck)

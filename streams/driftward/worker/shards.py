@@ -1,0 +1,180 @@
+"""What a worker has read from a partition and not yet stored.
+
+Kafka is the journal. A source's messages wait in its inbox, so that the engine gets many at once.
+The partition's stored offset stays at the oldest waiting message, and each source's state notes
+its own offset, so that after a crash each message counts once.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Container, Sequence
+from typing import NamedTuple
+
+from driftward.events.decoding import Decoder
+from driftward.events.labels import decode_labels
+from driftward.events.refusals import Reason, RefusedError
+from driftward.records.cases import Label
+from driftward.records.pipeline import Offset
+from driftward.worker.batches import Batch, KafkaRecord, Partition
+
+# A producer sends to each partition apart, so its messages may land this far out of step.
+GRACE_MS = 1_000
+_BYTES_BESIDE_A_PAYLOAD = 80
+
+
+class Rejected(NamedTuple):
+    partition: Partition
+    offset: int
+    key: bytes | None
+    payload: bytes | None
+    reason: Reason
+    detail: str
+
+
+class Stray(NamedTuple):
+    """A message that must go through the database to reach its source's partition."""
+
+    sent: int  # epoch ms
+    offset: int
+    payload: bytes
+
+
+class Inbox:
+    __slots__ = ("offsets", "payloads", "sent", "since", "source_id")
+
+    def __init__(self, source_id: str, since: float, sent: int) -> None:
+        self.source_id, self.since, self.sent = source_id, since, sent  # of its first message
+        self.payloads: list[bytes] = []
+        self.offsets: list[int] = []
+
+    def between(self, first: int, end: int) -> slice:
+        return slice(bisect_left(self.offsets, first), bisect_left(self.offsets, end))
+
+
+class Shard:
+    def __init__(self, stored: Offset) -> None:
+        self.stored = stored
+        self.partition: Partition = (stored.topic, stored.partition)
+        self.position = stored.next_offset  # of the next record to read
+        self.end = max(stored.end_offset, self.position)
+        self.frontier = 0
+        self.rejected: list[Rejected] = []
+
+    def next_offset(self, done: Container[object]) -> int:
+        """Where to start again after a crash, once these inboxes are stored."""
+        return self.position
+
+    def take(self, batch: Batch, now: float) -> bool:
+        """False if records were lost on the way, as Faust may do around a rebalance."""
+        if batch.start > self.position:
+            return False
+        records = batch.records
+        if batch.start < self.position:
+            records = [record for record in records if record.offset >= self.position]
+        self._route(records, now)
+        self.position = max(self.position, batch.end)
+        self.end = max(self.end, batch.topic_end or 0, self.position)
+        if batch.topic_end is not None and self.position >= self.end:
+            self.frontier = int(now * 1_000) - GRACE_MS
+        elif records:
+            self.frontier = sent_at(records[-1], now) - 1
+        return True
+
+    def _route(self, records: Sequence[KafkaRecord], now: float) -> None:
+        raise NotImplementedError
+
+    def _is_new(self, record: KafkaRecord) -> bool:
+        return record.offset >= self.stored.read_offset
+
+    def _reject(self, record: KafkaRecord, refused: RefusedError) -> None:
+        if self._is_new(record):
+            message = self.partition, record.offset, record.key, record.value
+            self.rejected.append(Rejected(*message, refused.reason, refused.detail))
+
+
+class LabelShard(Shard):
+    def __init__(self, stored: Offset) -> None:
+        super().__init__(stored)
+        self.labels: list[Label] = []
+
+    def _route(self, records: Sequence[KafkaRecord], now: float) -> None:
+        for record in records:
+            try:
+                self.labels += decode_labels(record.value)
+            except RefusedError as refused:
+                self._reject(record, refused)
+
+
+class EventShard(Shard):
+    def __init__(self, stored: Offset, monitor: str, decoder: Decoder) -> None:
+        super().__init__(stored)
+        self.monitor, self.decoder = monitor, decoder
+        self.inboxes: dict[bytes | None, Inbox] = {}  # by key, oldest first; none is empty
+        self.strays: dict[str, list[Stray]] = defaultdict(list)
+        self.cleared = self.position  # The labels sent before earlier offsets are all stored.
+        self._bytes_per_message = 0.0
+
+    def next_offset(self, done: Container[object]) -> int:
+        oldest = self.position
+        for inbox in self.inboxes.values():
+            first = bisect_left(inbox.offsets, self.cleared) if inbox in done else 0
+            if first < len(inbox.offsets):
+                oldest = min(oldest, inbox.offsets[first])
+        return oldest
+
+    @property
+    def bytes_waiting(self) -> float:
+        """An estimate, since counting exactly would cost the inner loop."""
+        return self._bytes_per_message * sum(len(each.offsets) for each in self.inboxes.values())
+
+    def send_away(self, inbox: Inbox) -> None:
+        """Its source turns out to belong to another partition."""
+        new = inbox.between(self.stored.read_offset, self.position)
+        for offset, payload in zip(inbox.offsets[new], inbox.payloads[new], strict=True):
+            self.strays[inbox.source_id].append(Stray(inbox.sent, offset, payload))
+        self.finish(inbox, self.position)
+
+    def finish(self, inbox: Inbox, end: int) -> None:
+        """Let go of its messages before this offset."""
+        done = inbox.between(0, end)
+        del inbox.payloads[done], inbox.offsets[done]
+        if not inbox.offsets:
+            del self.inboxes[inbox.source_id.encode()]
+
+    def _route(self, records: Sequence[KafkaRecord], now: float) -> None:
+        find_inbox, read_header = self.inboxes.get, self.decoder.read_header
+        for record in records:
+            if (inbox := find_inbox(record.key)) is not None:
+                payload: bytes = record.value  # type: ignore[assignment]
+                try:
+                    if read_header(payload).source == inbox.source_id:
+                        inbox.payloads.append(payload)
+                        inbox.offsets.append(record.offset)
+                        continue
+                except (ValueError, TypeError, RecursionError):
+                    pass
+            self._route_slowly(record, now)
+        if sample := records[:: len(records) // 16 + 1]:
+            size = sum(len(record.value or b"") for record in sample) / len(sample)
+            size += _BYTES_BESIDE_A_PAYLOAD
+            self._bytes_per_message = max(size, 0.9 * self._bytes_per_message)
+
+    def _route_slowly(self, record: KafkaRecord, now: float) -> None:
+        try:
+            pieces, skipped = self.decoder.split(record.value, record.key)
+        except RefusedError as refused:
+            pieces, skipped = [], refused
+        if skipped:
+            self._reject(record, skipped)
+        for source_id, payload in pieces:
+            if record.key == source_id.encode():
+                if record.key not in self.inboxes:
+                    self.inboxes[record.key] = Inbox(source_id, now, sent_at(record, now))
+                self.inboxes[record.key].payloads.append(payload)
+                self.inboxes[record.key].offsets.append(record.offset)
+            elif self._is_new(record):
+                self.strays[source_id].append(Stray(sent_at(record, now), record.offset, payload))
+
+
+def sent_at(record: KafkaRecord, now: float) -> int:
+    return min(record.timestamp or 0, int(now * 1_000))

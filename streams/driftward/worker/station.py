@@ -1,0 +1,122 @@
+"""One monitor in a worker: its engine, and the sources whose state it holds in memory."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+from msgspec.structs import replace
+
+from driftward.engine import Changes, Engine
+from driftward.errors import DriftwardError
+from driftward.events.decoding import Decoder
+from driftward.events.refusals import Reason
+from driftward.monitors.judge import Monitor
+from driftward.records.pipeline import Owner
+from driftward.store import state
+from driftward.store.database import Database
+from driftward.store.ledger import StoreLedger
+from driftward.worker.delivery import Errand, Mail, deliver
+from driftward.worker.logs import log_fault
+from driftward.worker.parking import store_releases
+from driftward.worker.shards import Rejected
+
+
+class StaleStateError(Exception):
+    """A review, a reset or a label changed a source while the engine worked on it."""
+
+
+@dataclass
+class Work:
+    """What the engine made of some errands, to be stored in one transaction."""
+
+    errands: list[Errand] = field(default_factory=list)
+    owners: dict[str, Owner] = field(default_factory=dict)
+    parts: dict[str, dict[str, bytes | None]] = field(default_factory=dict)
+    changes: Changes = field(default_factory=Changes)
+    rejected: list[Rejected] = field(default_factory=list)
+    events: int = 0
+
+
+class Station:
+    def __init__(self, monitor: Monitor, database: Database) -> None:
+        self.monitor, self._database = monitor, database
+        self.decoder = Decoder(monitor.settings)
+        self._ledger = StoreLedger(database.read)
+        self.engine = Engine(monitor, self._ledger)
+        self.homes: dict[str, int | None] = {}
+        self._loaded: dict[str, Owner] = {}  # as each was when its state in memory was stored
+
+    def settle_homes(self, proposals: Mapping[str, int]) -> None:
+        """Learn these sources' partitions. A new source takes the one proposed."""
+        if unknown := {each: home for each, home in proposals.items() if each not in self.homes}:
+            with self._database.write() as connection:
+                owners = state.adopt(connection, self.monitor.name, unknown)
+            self.homes |= {source_id: owner.partition for source_id, owner in owners.items()}
+
+    def load(self, errands: Sequence[Errand]) -> None:
+        """Make sure that the state in memory is the stored one."""
+        name, homes = self.monitor.name, {e.source_id: e.shard.partition[1] for e in errands}
+        with self._database.write() as connection:
+            owners = state.find_owners(connection, name, homes, lock=True)
+            homed = {each for each, owner in owners.items() if owner.partition is not None}
+            if homeless := {each: home for each, home in homes.items() if each not in homed}:
+                owners |= state.adopt(connection, name, homeless)
+            stale = [each for each, owner in owners.items() if owner != self._loaded.get(each)]
+            parts = state.load_parts(connection, name, stale)
+        for source_id in stale:
+            self.engine.restore(source_id, parts[source_id])
+        self._loaded |= owners
+
+    def run(self, errand: Errand, work: Work) -> None:
+        source_id = errand.source_id
+        owner = self._loaded[source_id]
+        mail = Mail.of(errand, owner.next_offset)
+        try:
+            rejected, events = deliver(mail, self.decoder, self.engine)
+            changes = self.engine.settle()
+            work.parts |= self.engine.flush()
+            work.changes.records += changes.records
+            work.changes.records += self._ledger.take_unsaved()
+            work.changes.retractions += changes.retractions
+            work.events += events
+        except DriftwardError:
+            raise
+        except Exception as error:
+            log_fault("The engine failed on one source", error)  # That must not stop the fleet.
+            self.forget([source_id])
+            name = type(error).__name__
+            rejected = [mail.reject(at, Reason.INTERNAL_ERROR, name) for at in range(len(mail))]
+        next_offset = max(owner.next_offset, errand.shard.cleared if errand.inbox else 0)
+        arrived_at = datetime.now(UTC) if mail else owner.arrived_at
+        work.owners[source_id] = replace(owner, next_offset=next_offset, arrived_at=arrived_at)
+        work.errands.append(errand)
+        work.rejected += rejected
+
+    def store(self, connection: sa.Connection, work: Work) -> None:
+        stored = state.find_owners(connection, self.monitor.name, work.owners, lock=True)
+        for source_id, owner in work.owners.items():
+            if source_id not in stored or stored[source_id].revision != owner.revision:
+                raise StaleStateError
+        state.save(connection, work.owners.values(), work.parts, work.changes, publish=True)
+        store_releases(connection, [each.release for each in work.errands if each.release])
+
+    def stored(self, work: Work) -> None:
+        """The transaction has committed."""
+        self._loaded |= {each: owner for each, owner in work.owners.items() if each in self.engine}
+        for errand in work.errands:
+            if errand.inbox:
+                errand.shard.finish(errand.inbox, errand.shard.cleared)
+
+    def forget(self, source_ids: Collection[str]) -> None:
+        """Drop these from memory, with anything that the engine has made and not handed over."""
+        self.engine.forget(source_ids)
+        self.engine.settle()
+        self._ledger.take_unsaved()
+        for source_id in source_ids:
+            self._loaded.pop(source_id, None)
+
+    def forget_idle(self, since: datetime) -> None:
+        loaded = self._loaded.items()
+        self.forget([each for each, owner in loaded if (owner.arrived_at or since) <= since])
+        self.homes.clear()

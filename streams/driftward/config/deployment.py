@@ -7,6 +7,9 @@ from msgspec import Meta
 
 from driftward.config.common import Section
 from driftward.config.kafka import KafkaSettings
+from driftward.config.notifications import Webhook
+from driftward.config.privacy import Retention
+from driftward.config.reports import NarrativeSettings
 from driftward.config.scan import ScanSettings
 from driftward.config.wearable import WearableSettings
 
@@ -26,6 +29,9 @@ class Config(Section, frozen=True):
     monitors: Annotated[dict[Name, AnyMonitorSettings], Meta(min_length=1)] = msgspec.field(
         default_factory=_default_monitors
     )
+    webhooks: dict[Name, Webhook] = msgspec.field(default_factory=dict)
+    narrative: NarrativeSettings | None = None
+    retention: Retention = Retention()
 
     def __post_init__(self) -> None:
         topics = [self.labels_topic, self.alarms_topic, self.rejects_topic]
@@ -33,6 +39,9 @@ class Config(Section, frozen=True):
             if topic in topics:
                 raise ValueError(f"topic {topic!r} is used twice: give each monitor its own")
             topics.append(topic)
+        for name, webhook in self.webhooks.items():
+            if unknown := set(webhook.monitors or ()) - self.monitors.keys():
+                raise ValueError(f"webhook {name!r} names an unknown monitor, {min(unknown)!r}")
 
     def topic_of(self, monitor: str) -> str:
         return self.monitors[monitor].topic or f"{self.topic_prefix}.{monitor}"

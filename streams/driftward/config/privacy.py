@@ -1,0 +1,20 @@
+"""How long results are kept."""
+
+from datetime import timedelta
+
+from driftward.config.common import Duration, Section, micros
+
+# Labels come weeks after their cases, and `1m` is more likely a mistaken month than a minute.
+_SHORTEST = timedelta(weeks=8)
+
+
+class Retention(Section, frozen=True):
+    keep: Duration | None = None  # for ever
+
+    def __post_init__(self) -> None:
+        if self.period and self.period < _SHORTEST:
+            raise ValueError(f"`keep` must be at least {_SHORTEST.days}d (`m` is minutes)")
+
+    @property
+    def period(self) -> timedelta | None:
+        return timedelta(microseconds=micros(self.keep)) if self.keep else None

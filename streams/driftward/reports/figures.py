@@ -1,0 +1,104 @@
+"""By how much things moved: an alarm's evidence under plain names, and its week's features."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from driftward.records.drift import WeeklyDrift
+from driftward.reports.dossier import WEEK, Dossier, week_of
+from driftward.reports.incident import Figure, Movement
+
+_MOST_MOVEMENTS = 12
+_WEEKS_BEFORE = 4
+
+# In the order shown. Any other key follows, under its own name.
+_LABELS = {
+    "baseline": "Baseline",
+    "level": "Level",
+    "size": "Change",
+    "sizes": "Change in",
+    "pace": "Pace",
+    "z": "Strength of the change (z)",
+    "threshold": "Strength needed to alarm (z)",
+    "cutoff expected": "Expected cut-off",
+    "cutoff reached": "Furthest score whose referral changed",
+    "cutoff turned": "Scans whose referral changed",
+    "cutoff due": "Referrals that were due",
+    "belief": "Catch rate, as best known",
+    "standard": "Lowest acceptable catch rate",
+    "p_below": "Chance that the catch rate is under it",
+    "sensitivity": "Sensitivity on graded cases",
+    "interval": "Its interval",
+    "positives": "Graded positive cases",
+    "reference": "Sensitivity on the reference",
+    "floor": "Lowest acceptable sensitivity",
+    "scans": "Scans compared",
+    "auc": "Classifier AUC (0.5 is alike)",
+    "trust": "Trust in a label-free estimate",
+    "moved": "Distance from the reference of",
+    "drift_score": "Share of features that differ",
+    "harm": "Expected harm",
+    "review_cost": "Cost of a review",
+    "psi": "PSI of the raw readings",
+    "ks": "KS distance of the raw readings",
+}
+_SHARES = {"belief", "standard", "p_below", "sensitivity", "interval", "reference", "floor"}
+_SHARES |= {"trust", "drift_score", "missing_share", "reference_missing_share"}
+_IN_UNITS = {"baseline", "level", "size"}
+_SAID_ELSEWHERE = {"feature", "onset", "onset_hour", "unit", "route", "response", "cutoff raised"}
+_SAID_ELSEWHERE |= {"agreeing", "features", "follows"}
+
+
+def number(value: float | None) -> str:
+    """Three significant digits, and whole numbers from 100 up.
+
+    >>> [number(each) for each in (0.012345, 62.49, 125000.4, None)]
+    ['0.0123', '62.5', '125,000', '–']
+    """
+    if value is None:
+        return "–"
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"
+
+
+def stated(evidence: dict[str, Any]) -> list[Figure]:
+    place = {key: at for at, key in enumerate(_LABELS)}
+    unit = evidence.get("unit") if "statistic" not in evidence else None
+    ordered = sorted(_flattened(evidence), key=lambda item: place.get(item[0], len(place)))
+    return [_figure(key, name, value, unit) for key, name, value in ordered]
+
+
+def movements(dossier: Dossier) -> list[Movement]:
+    """The features that the alarm names, and then those furthest from their reference."""
+    named, onset_week = dossier.features, week_of(dossier.start)
+    earlier = [w for w in dossier.weeks if 0 < (onset_week - w.week) / WEEK <= _WEEKS_BEFORE]
+    during = [row for row in dossier.weeks if row.week == dossier.alarm_week]
+    during.sort(key=lambda w: (w.feature not in named, w.status == "context", -(w.psi or 0)))
+    return [
+        Movement(row.feature, _mean(earlier, row.feature), row.mean, row.psi, row.ks, row.status)
+        for row in during[:_MOST_MOVEMENTS]
+    ]
+
+
+def _mean(weeks: list[WeeklyDrift], feature: str) -> float | None:
+    own = [(w.mean, w.n) for w in weeks if w.feature == feature and w.mean is not None]
+    count = sum(n for _, n in own)
+    return sum(mean * n for mean, n in own) / count if count else None
+
+
+def _flattened(evidence: dict[str, Any]) -> Iterator[tuple[str, str, Any]]:
+    """Each value with its key and, where a key holds a value for each feature, that name."""
+    for key, value in evidence.items():
+        for name, each in value.items() if isinstance(value, dict) else [("", value)]:
+            known = f"{key} {name}"
+            own = (known, "") if known in _LABELS or known in _SAID_ELSEWHERE else (key, name)
+            if own[0] not in _SAID_ELSEWHERE and each not in (None, []):
+                yield *own, each
+
+
+def _figure(key: str, name: str, value: Any, unit: str | None) -> Figure:
+    label = f"{_LABELS.get(key, key.replace('_', ' ').capitalize())} {name}".strip()
+    values = value if isinstance(value, list) else [value]
+    if not all(type(each) in (int, float) for each in values):
+        label = "Drift level" if key == "level" else label  # A wearable's level is a number.
+        return Figure(label, ", ".join(map(str, values)), is_measure=False)
+    text = " to ".join(f"{each:.0%}" if key in _SHARES else number(each) for each in values)
+    return Figure(label, f"{text} {unit}" if unit and key in _IN_UNITS else text)

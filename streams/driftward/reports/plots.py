@@ -1,0 +1,74 @@
+"""The report's plots: the course of each thing that moved, with the onset and the alarm marked."""
+
+from collections.abc import Iterator
+
+from driftward.charts import Line, Marker, Threshold, line_chart
+from driftward.records.drift import WeeklyDrift
+from driftward.records.wearable import DailyLevel
+from driftward.reports.dossier import Dossier
+
+_MOST_FEATURES = 3
+
+
+def draw_plots(dossier: Dossier) -> list[str]:
+    markers = [Marker(dossier.day_of(dossier.alarm.raised_at), "Alarm")]
+    if dossier.onset:
+        markers.insert(0, Marker(dossier.onset, "Onset", tone="warning"))
+    plots = list(_clinic_plots(dossier, markers))
+    for feature in dossier.features[:_MOST_FEATURES]:
+        days = [row for row in dossier.days if row.feature == feature]
+        weeks = [row for row in dossier.weeks if row.feature == feature]
+        if dossier.alarm.kind == "data_quality" and any(row.missing for row in weeks):
+            plots.append(_missing_plot(feature, weeks, markers))
+        if any(row.level is not None for row in days) and "statistic" not in dossier.evidence:
+            plots.append(_daily_plot(feature, days, markers))
+        elif weeks:
+            plots.append(_weekly_plot(feature, weeks, markers))
+    return list(map(str.__str__, plots))  # Markup is a subclass, which JSON encoders refuse.
+
+
+def _daily_plot(feature: str, days: list[DailyLevel], markers: list[Marker]) -> str:
+    x = [row.day for row in days]
+    low, high = [row.low for row in days], [row.high for row in days]
+    usual = Line("Baseline and usual range", x, [row.baseline for row in days], low, high, "muted")
+    level = Line("Daily level", x, [row.level for row in days], tone="main")
+    return line_chart(f"{feature}, day by day", [level, usual], markers=markers)
+
+
+def _weekly_plot(feature: str, weeks: list[WeeklyDrift], markers: list[Marker]) -> str:
+    x = [row.week for row in weeks]
+    if all(row.p50 is None for row in weeks):  # Categories have no median.
+        line = Line("PSI against the reference", x, [row.psi for row in weeks])
+    else:
+        low, high = [row.p05 for row in weeks], [row.p95 for row in weeks]
+        line = Line("Median, and 5th to 95th percentile", x, [row.p50 for row in weeks], low, high)
+    return line_chart(f"{feature}, week by week", [line], markers=markers)
+
+
+def _missing_plot(feature: str, weeks: list[WeeklyDrift], markers: list[Marker]) -> str:
+    shares = [row.missing / max(row.n + row.missing, 1) for row in weeks]
+    line = Line("Missing", [row.week for row in weeks], shares)
+    return line_chart(f"{feature}, share missing", [line], markers=markers, shares=True)
+
+
+def _clinic_plots(dossier: Dossier, markers: list[Marker]) -> Iterator[str]:
+    weeks = dossier.performance
+    x = [row.week for row in weeks]
+    if any(row.estimate is not None for row in weeks):
+        low, high = [row.estimate_low for row in weeks], [row.estimate_high for row in weeks]
+        standard = dossier.evidence.get("standard")
+        yield line_chart(
+            "Catch rate, where it can be estimated",
+            [Line("Estimate and 90% band", x, [row.estimate for row in weeks], low, high)],
+            markers=markers,
+            thresholds=[Threshold(standard, "Standard")] if standard else [],
+            shares=True,
+        )
+    if any(row.auc is not None for row in weeks):
+        yield line_chart(
+            "How unlike the reference the scans are",
+            [Line("Classifier AUC", x, [row.auc for row in weeks])],
+            markers=markers,
+            thresholds=[Threshold(0.5, "Alike")],
+            y_range=(0.3, 1),
+        )

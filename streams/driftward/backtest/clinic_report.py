@@ -1,6 +1,6 @@
 """The clinic backtest's results for people: a table of text, and a plot."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from textwrap import wrap
 
 from markupsafe import Markup
@@ -13,32 +13,19 @@ _TIMED_FAULTS = {"raised_cutoff": "Raised cut-off", "worn_camera": "Worn camera"
 _COST_NAMES = {"miss": "a miss", "referral": "a needless referral", "review": "a review"}
 
 
-def table_lines(result: ClinicBacktest) -> Iterator[str]:
-    changed, last = result.changed_clinics, result.first_seed + result.replays - 1
-    yield f"Ten clinics, {result.weeks} weeks, {result.scans_a_week} scans a week."
-    yield f"Seeds {result.first_seed} to {last}. {result.data}"
-    yield ""
-    heads = (
-        "Policy",
-        "Caught",
-        f"All {changed}",
-        "False alarms",
-        "Extra misses",
-        "Cost",
-        "Avoidable",
+def caption(result: ClinicBacktest) -> str:
+    return (
+        f"Ten clinics, {result.weeks} weeks, {result.scans_a_week} scans a week, "
+        f"seeds {result.first_seed} to {result.first_seed + result.replays - 1}. {result.data}"
     )
-    yield from _aligned([heads, *(_summary(each, result) for each in result.policies)])
-    yield ""
-    yield from _aligned(list(_timings(result)))
-    yield ""
-    sweep = [
-        (
-            f"{point.value:,.15g} {_COST_NAMES[point.swept]}",
-            *map(_money, point.avoidable_cost.values()),
-        )
-        for point in result.sweep
-    ]
-    yield from _aligned([("Avoidable cost at", *(each.name for each in result.policies)), *sweep])
+
+
+def tables(result: ClinicBacktest) -> list[list[tuple[str, ...]]]:
+    """The policies' records, their timing and the sweep. Each table's first row is its headings."""
+    every = f"All {result.changed_clinics}"
+    heads = "Policy", "Caught", every, "False alarms", "Extra misses", "Cost", "Avoidable"
+    summary = [heads, *(_summary(policy, result) for policy in result.policies)]
+    return [summary, list(_timings(result)), list(_sweep(result))]
 
 
 def charts(result: ClinicBacktest) -> list[Markup]:
@@ -65,7 +52,7 @@ def charts(result: ClinicBacktest) -> list[Markup]:
 def plot(result: ClinicBacktest) -> str:
     """All the charts in one SVG document, under the note on what was simulated."""
     width, height = _CELL
-    notes = wrap(f"{result.replays} replays from seed {result.first_seed}. {result.data}", 150)
+    notes = wrap(caption(result), 150)
     parts = [svg.element("rect", width="100%", height="100%", fill="white")]
     parts += [svg.text(note, 15, 22 + svg.ROW * row) for row, note in enumerate(notes)]
     top, drawn = 25 + svg.ROW * len(notes), charts(result)
@@ -94,9 +81,16 @@ def _timings(result: ClinicBacktest) -> Iterator[tuple[str, ...]]:
     heads = (
         f"{name}, week {d.onset}" for name, d in zip(_TIMED_FAULTS.values(), found[0], strict=True)
     )
-    yield "Median alarm (caught in weeks 1, 2)", *heads
+    yield "Median alarm (caught at once, by a week later)", *heads
     for policy, detections in zip(result.policies, found, strict=True):
         yield policy.name, *map(_timing, detections)
+
+
+def _sweep(result: ClinicBacktest) -> Iterator[tuple[str, ...]]:
+    yield "Avoidable cost at", *(policy.name for policy in result.policies)
+    for point in result.sweep:
+        changed = f"{point.value:,.15g} {_COST_NAMES[point.swept]}"
+        yield changed, *map(_money, point.avoidable_cost.values())
 
 
 def _timing(found: Detection) -> str:
@@ -111,9 +105,3 @@ def _detection(policy: PolicyResult, fault: str) -> Detection:
 
 def _money(amount: float) -> str:
     return f"{amount:,.0f}"
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    first, *rest = (max(map(len, column)) for column in zip(*rows, strict=True))
-    for name, *figures in rows:
-        yield "  ".join([name.ljust(first), *map(str.rjust, figures, rest)])

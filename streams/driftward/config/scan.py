@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from driftward.config.clinic import Costs, CutoffWatch, DriftWatch, Safety
 from driftward.config.common import Kind, MonitorSettings, Section, Share, WindowSettings
 from driftward.config.governance import Governance
+from driftward.config.sites import Place
 
 UNVERSIONED = ""
 
@@ -35,6 +36,7 @@ class ScanSettings(MonitorSettings, frozen=True, kw_only=True, tag="scan"):
     drift: DriftWatch = DriftWatch()
     moved_cutoff: CutoffWatch = CutoffWatch()
     governance: Governance = Governance()
+    sites: dict[str, Place] = field(default_factory=dict)  # by clinic id
 
     def __post_init__(self) -> None:
         super().__post_init__()

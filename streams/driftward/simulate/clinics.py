@@ -44,15 +44,15 @@ class Site(NamedTuple):
 
 SITES = (
     Site("alder-bay", 50.7, -3.5),
-    Site("birch-cross", 52.6, 1.2),
-    Site("cedar-ford", 51.5, -0.2, "other_population"),
-    Site("damson-hill", 52.5, -1.9, "other_population"),
-    Site("elm-harbour", 53.4, -2.9, "other_population"),
-    Site("fir-moor", 55.0, -1.7, "other_population"),
-    Site("gorse-vale", 51.6, -3.3, "other_population", 9),
-    Site("hazel-bridge", 55.9, -4.2, "other_population", 11),
-    Site("ivy-gate", 53.8, -1.5, "worn_camera", 7),
-    Site("juniper-sands", 57.1, -2.2, "raised_cutoff", 10),
+    Site("birch-cross", 59.3, 18.1),
+    Site("cedar-ford", 13.1, 80.2, "other_population"),
+    Site("damson-hill", -1.3, 36.8, "other_population"),
+    Site("elm-harbour", -34.6, -58.4, "other_population"),
+    Site("fir-moor", 19.4, -99.1, "other_population"),
+    Site("gorse-vale", 30.0, 31.2, "other_population", 9),
+    Site("hazel-bridge", 6.5, 3.4, "other_population", 11),
+    Site("ivy-gate", 40.4, -3.7, "worn_camera", 7),
+    Site("juniper-sands", 43.7, -79.4, "raised_cutoff", 10),
 )
 
 

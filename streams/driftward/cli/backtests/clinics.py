@@ -8,6 +8,7 @@ import typer
 from driftward.cli.costs import MissCost, ReferralCost, ReviewCost, describe, with_flags
 from driftward.cli.options import ConfigFile, Json
 from driftward.cli.output import print_json, say
+from driftward.cli.tables import print_table
 from driftward.errors import InputError
 
 app = typer.Typer()
@@ -72,8 +73,10 @@ def clinics(
         print_json(result)
     else:
         say(f"Costs: {describe(costs)}.")
-        for line in clinic_report.table_lines(result):
-            say(line)
+        say(clinic_report.caption(result))
+        for header, *rows in clinic_report.tables(result):
+            say()
+            print_table(header, rows, text=1)
     if plot:
         try:
             plot.write_text(clinic_report.plot(result), encoding="utf-8")

@@ -112,6 +112,8 @@ class CutoffHistory(msgspec.Struct):
 
 def read_cutoff(scans: Referrals) -> Bounds | None:
     """The span of all cut-offs that leave the fewest overrides; None if one side of it is empty."""
+    if not scans.referred.any():
+        return None
     levels, lead = _running_lead(scans.scores, ~scans.referred)
     best = np.flatnonzero(lead == lead.max())
     if lead[best[0]] <= 0 or best[-1] == len(levels) - 1:

@@ -100,11 +100,12 @@ def _choose(
         return "warn", "clearly under the standard, though the harm is less than a review's cost"
     if evidence.drifted:
         return "cannot_verify", "the scans have drifted"
-    if not enough:
-        return "too_few", "too few cases so far for a verdict"
-    if belief.below(safety.standard) >= safety.warn_confidence:
+    seems_under = belief.below(safety.standard) >= safety.warn_confidence
+    if enough and seems_under and evidence.reference_rate - safety.margin < safety.standard:
         return "watch", "clearly under the standard, but no worse than its reference"
-    return "keep", "no sign that the catch rate is under the standard"
+    if seems_under or not enough:
+        return "too_few", "too few cases so far for a verdict"
+    return "keep", "not shown to be under the standard"
 
 
 def _chance_of_a_fall(belief: Belief, reference: float, cases: float, safety: Safety) -> float:

@@ -1,5 +1,6 @@
 """One model at one clinic: reading a week's scores and referrals in the light of earlier weeks."""
 
+import math
 from typing import NamedTuple
 
 import msgspec
@@ -13,13 +14,29 @@ from driftward.monitors.clinic.validation import OperatingPoint, Validation
 from driftward.records.clinic import CutoffSource
 
 
+class PastWeek(NamedTuple):
+    rate: Rate
+    cutoff_moved: bool
+
+
 class Caught(NamedTuple):
     """A week's scores, read with the help of a validation set."""
 
     scans: int
     referrals: int
+    withheld: Floats  # the calibrated scores of the scans over the cut-off that were not referred
     estimate: Estimate
     reference: OperatingPoint
+
+    def as_evidence(self, rows_a_unit: float, cutoff_moved: bool) -> PastWeek:
+        """What the week says of the clinic's lasting catch rate, which is less than of its own.
+
+        Which cases a clinician overrides is chance, and all the rows of a subject are worth one.
+        """
+        mean, sd, cases = self.estimate.rate
+        if cases and not cutoff_moved:
+            sd = math.hypot(sd, math.sqrt(self.withheld @ self.withheld) / cases)
+        return PastWeek(Rate(mean, sd * math.sqrt(rows_a_unit), cases / rows_a_unit), cutoff_moved)
 
 
 class Reading(NamedTuple):
@@ -31,11 +48,6 @@ class Reading(NamedTuple):
     cutoff: float | None
     cutoff_source: CutoffSource | None
     caught: Caught | None = None
-
-
-class PastWeek(NamedTuple):
-    rate: Rate
-    cutoff_moved: bool
 
 
 class CatchHistory(msgspec.Struct):
@@ -75,9 +87,9 @@ class CatchHistory(msgspec.Struct):
         referred = np.where(silent, scores >= cutoff, stated == 1)
         chances = validation.calibration(scores)
         estimate = estimate_catch_rate(chances, referred, settings.safety.band_draws)
-        return reading._replace(
-            caught=Caught(len(scores), int(referred.sum()), estimate, validation.at(cutoff))
-        )
+        withheld = chances[(scores >= cutoff) & ~referred]
+        caught = Caught(len(scores), int(referred.sum()), withheld, estimate, validation.at(cutoff))
+        return reading._replace(caught=caught)
 
     def pooled(self, monday: int, week: PastWeek, settings: ScanSettings) -> Rate:
         """Weeks from the other side of a moved cut-off would only dilute this one."""

@@ -109,9 +109,12 @@ class Baseline:
         """A new normal is learned from the scans to come."""
         self._parts.drop(f"{self._name}/latest")
         if new_normal:
-            self._parts.drop(f"{self._name}/reference")
-            self._parts.drop(f"{self._name}/learning")
-            self.state.rebased, self.state.learned_units, self.state.complete = True, 0, False
+            self.forget(rebased=True)
+
+    def forget(self, *, rebased: bool) -> None:
+        self._parts.drop(f"{self._name}/reference")
+        self._parts.drop(f"{self._name}/learning")
+        self.state.rebased, self.state.learned_units, self.state.complete = rebased, 0, False
 
     def _latest(self, *pieces: Rows) -> Rows:
         units = self._watch.least_window * 3 // 2

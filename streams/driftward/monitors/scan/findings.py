@@ -63,6 +63,8 @@ def harm_finding(found: Assessment, settings: ScanSettings, *, accepted: bool) -
             f"{' (assumed cut-off)' if found.reading.cutoff_source == 'assumed' else ''}."
         )
         evidence |= {"belief": decision.belief, "p_below": decision.p_below, "standard": standard}
+    if not move and (caught := found.reading.caught) and len(caught.withheld):
+        summary += f" This week {len(caught.withheld)} over the cut-off went unreferred."
     if decision.action == "pull":
         summary += _advice_to_pull(decision.harm, settings)
     elif decision.harm <= settings.costs.review:

@@ -40,6 +40,10 @@ class Model(NamedTuple):
     golden: Golden | None = None
     cutoff: float | None = None
 
+    @property
+    def digest(self) -> str:
+        return self.golden.digest if self.golden else ""
+
 
 def models_of(settings: ScanSettings, goldens: Mapping[str, Golden]) -> dict[str, Model]:
     """By version. The first is the one for scans that name none."""
@@ -67,7 +71,7 @@ def prepare_versions(version: str, file: Reference, settings: ScanSettings) -> d
     """A file that is configured for no version may name one or more in a column."""
     named, cutoff = versions_of(file.rows), settings.all_models[version].cutoff
     if version != UNVERSIONED or not named:
-        named = {version: named.get(version, np.ones(len(file.rows), bool))}
+        named = {version: named.get(version, np.arange(len(file.rows)))}
     return {
         name: prepare_golden(Reference(file.rows[own], file.labels[own]), cutoff, settings)
         for name, own in named.items()
@@ -77,6 +81,7 @@ def prepare_versions(version: str, file: Reference, settings: ScanSettings) -> d
 def prepare_golden(reference: Reference, cutoff: float | None, settings: ScanSettings) -> Golden:
     rows, watch = reference.rows, settings.drift
     drift = build_reference(rows, settings.covariates, watch.reference_size)
+    drift.sample_subjects = None
     if drift.units < watch.least_window:
         raise InputError(
             f"A reference needs {watch.least_window} scans of different subjects, "

@@ -63,6 +63,8 @@ class ScanJudge(Judge[ScanState]):
     def __init__(self, source: Source, settings: ScanSettings, models: Mapping[str, Model]) -> None:
         super().__init__(source)
         self._settings, self._models = settings, models
+        for name in self.state.tracks:
+            self._track(name).follow_configuration()
 
     @property
     def warmup(self) -> Warmup:
@@ -121,11 +123,11 @@ class ScanJudge(Judge[ScanState]):
         for version, own in versions_of(rows).items():
             name = versions.meet(version, self._models)
             if name is not None:
-                self.state.tracks.setdefault(name, TrackState())
+                self.state.tracks.setdefault(name, self._new_track(name))
             elif UNKNOWN_VERSION not in alarms.open and version not in versions.reported:
                 versions.reported.append(version)
                 finding = findings.unknown_version_finding(version)
-                alarms.report(UNKNOWN_VERSION, int(rows.time[own.argmax()]), finding)
+                alarms.report(UNKNOWN_VERSION, int(rows.time[own[0]]), finding)
 
     def _look(self, pane: Pane, rows: Rows, end: int) -> None:
         """`rows` are the latest of the week's first `end` scans."""
@@ -199,6 +201,8 @@ class ScanJudge(Judge[ScanState]):
             self.source.alarms.report(DRIFT, time, drift)
             for feature in drift.evidence["moved"]:
                 self.source.windows.mark(pane, feature, "drifted")
+        if found.harm_reviewed:
+            return
         # A look has seen no grades and only part of the week, so it weighs no harm.
         weighed = found._replace(decision=None) if interim else found
         accepted = track.history.has_new_normal
@@ -232,7 +236,7 @@ class ScanJudge(Judge[ScanState]):
         by_model: dict[str, Bools] = {}
         for version, own in versions_of(rows).items():
             if (name := self.state.versions.resolve(version, self._models)) is not None:
-                by_model[name] = by_model.get(name, own) | own
+                by_model.setdefault(name, np.zeros(len(rows), bool))[own] = True
         return by_model
 
     def _grades_of(self, name: str, grades: Grades) -> Grades:
@@ -241,8 +245,12 @@ class ScanJudge(Judge[ScanState]):
         return Grades(*(column[own] for column in msgspec.structs.astuple(grades)))
 
     def _track(self, name: str) -> Track:
-        state = self.state.tracks.get(name) or TrackState()
+        state = self.state.tracks.get(name) or self._new_track(name)
         return Track(name, self._models.get(name, Model()), state, self.source, self._settings)
+
+    def _new_track(self, name: str) -> TrackState:
+        model = self._models.get(name, Model())
+        return TrackState(model.digest, model.cutoff)
 
 
 def _concern(row: WeeklyPerformance) -> tuple[int, int]:

@@ -4,8 +4,9 @@ from collections.abc import Collection
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
-from driftward.arrays import Embeddings, Floats
+from driftward.arrays import Embeddings, Floats, Texts
 from driftward.cells import LARGEST_NUMBER
 from driftward.events.rows import Rows
 from driftward.monitors.scan.units import one_row_each, units_of
@@ -24,10 +25,17 @@ class DriftReference(msgspec.Struct, eq=False):
     presence: Floats  # the share of rows that have each feature, a score and an embedding
     embedding_width: int
     sample: Embeddings  # what the classifier sees, a row for each unit
+    sample_subjects: Texts | None  # whose those rows are, so that one can be erased
 
     @property
     def columns(self) -> tuple[str, ...]:
         return (*self.features, SCORE, EMBEDDING)
+
+    def without(self, subject_id: str) -> "DriftReference":
+        if self.sample_subjects is None:
+            return self
+        kept = self.sample_subjects != subject_id
+        return replace(self, sample=self.sample[kept], sample_subjects=self.sample_subjects[kept])
 
 
 def build_reference(rows: Rows, covariates: Collection[str], sample_size: int) -> DriftReference:
@@ -35,7 +43,7 @@ def build_reference(rows: Rows, covariates: Collection[str], sample_size: int) -
     rows = rows.aligned(features)
     width = rows.fields[EMBEDDING].shape[1] if EMBEDDING in rows.fields else 0
     units = one_row_each(rows, units_of(rows))
-    sampled = np.random.default_rng(len(units)).permutation(len(units))[:sample_size]
+    sampled = units[np.random.default_rng(len(units)).permutation(len(units))[:sample_size]]
     return DriftReference(
         features=features,
         units=len(units),
@@ -44,7 +52,8 @@ def build_reference(rows: Rows, covariates: Collection[str], sample_size: int) -
         score_table=tabulate(column_of(units, SCORE)[None]),
         presence=presence_in(rows, width),
         embedding_width=width,
-        sample=classifier_inputs(units[sampled], width),
+        sample=classifier_inputs(sampled, width),
+        sample_subjects=sampled.fields.get("subject_id"),
     )
 
 

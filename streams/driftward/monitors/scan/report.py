@@ -39,7 +39,7 @@ def governance_review(
     site: Site, track: Track, found: Assessment, grades: Grades, settings: ScanSettings
 ) -> Review:
     golden, cutoff = track.model.golden, found.reading.cutoff
-    held_to = Baseline(golden.digest if golden else "", cutoff, None)
+    held_to = Baseline(track.model.digest, cutoff, None)
     if grades and golden and golden.validation and cutoff is not None:
         held_to = held_to._replace(performance=performance_of(golden, cutoff))
     rating = found.check.rating if found.check else None

@@ -1,6 +1,5 @@
 """One model version at one clinic: its scans through the drift checks and the clinic monitor."""
 
-import math
 from typing import NamedTuple
 
 import msgspec
@@ -9,7 +8,6 @@ import numpy as np
 from driftward.config.scan import ScanSettings
 from driftward.events.rows import Rows
 from driftward.monitors.clinic.decision import Decision, decide
-from driftward.monitors.clinic.estimate import Rate
 from driftward.monitors.clinic.history import CatchHistory, Caught, PastWeek, Reading
 from driftward.monitors.governance.performance import Graded, measure, referrals
 from driftward.monitors.judge import Source
@@ -25,6 +23,8 @@ from driftward.windows.panes import Pane
 
 
 class TrackState(msgspec.Struct):
+    digest: str  # of the golden set that it has been judged by
+    cutoff: float | None  # as configured
     baseline: BaselineState = msgspec.field(default_factory=BaselineState)
     history: CatchHistory = msgspec.field(default_factory=CatchHistory)
 
@@ -36,6 +36,7 @@ class Assessment(NamedTuple):
     drifted: bool  # by that check, or by an earlier look in the same week
     reading: Reading
     cutoff_moved: bool  # likewise
+    harm_reviewed: bool  # since the first of these scans, so they may show a fault now mended
     week: PastWeek | None = None
     evidence: WeeklyEvidence | None = None
     decision: Decision | None = None
@@ -50,11 +51,23 @@ class Track:
     def __init__(
         self, name: str, model: Model, state: TrackState, source: Source, settings: ScanSettings
     ) -> None:
-        self.name, self.model, self.history = name, model, state.history
+        self.model = model
         self.validation = model.golden.validation if model.golden else None
         golden = model.golden.drift if model.golden else None
         self.baseline = Baseline(f"scan/{name}", golden, state.baseline, source.parts, settings)
-        self._source, self._settings = source, settings
+        self._state, self._source, self._settings = state, source, settings
+
+    @property
+    def history(self) -> CatchHistory:
+        return self._state.history
+
+    def follow_configuration(self) -> None:
+        """A new golden set or cut-off voids past weeks' rates, and what reviews have accepted."""
+        state, model = self._state, self.model
+        if state.digest != model.digest:
+            self.baseline.forget(rebased=False)
+        if (state.digest, state.cutoff) != (model.digest, model.cutoff):
+            state.digest, state.cutoff, state.history = model.digest, model.cutoff, CatchHistory()
 
     def assess_look(self, pane: Pane, rows: Rows) -> Assessment:
         """An interim look at a busy week's latest rows. Changes nothing."""
@@ -72,7 +85,7 @@ class Track:
         state, history = self.baseline.state, self.history
         if found.drifted:
             state.drifted_in = max(state.drifted_in or pane.number, pane.number)
-        if found.cutoff_moved:
+        if found.cutoff_moved and not found.harm_reviewed:
             history.moved_in = max(history.moved_in or pane.number, pane.number)
 
     def keep_week(self, pane: Pane, found: Assessment) -> None:
@@ -82,18 +95,19 @@ class Track:
         if found.check and found.check.trust is not None:
             since = state.untrusted_since or pane.start
             state.untrusted_since = since if found.check.separable else None
-        if found.week and not found.drifted:
+        if found.week and not (found.drifted or found.harm_reviewed):
             self.history.keep_rate(pane.number, found.week, self._settings)
         if found.decision and found.decision.belief is not None:
             self.history.last_belief = found.decision.belief
 
     def drift_reviewed(self, running: Pane | None, new_normal: bool) -> None:
-        """The scans that were reviewed are not judged again."""
-        baseline, drifted_in = self.baseline, self.baseline.state.drifted_in
-        if drifted_in is None:
+        """The scans that were reviewed are not judged again, so their week stays unverified."""
+        baseline = self.baseline
+        if baseline.state.drifted_in is None:
             return
-        if running and (new_normal or drifted_in == running.number):
+        if running:
             baseline.skip(running.number, len(running.log))
+            baseline.state.drifted_in = running.number
         baseline.reviewed(new_normal)
 
     def _check(self, rows: Rows, *, interim: bool) -> DriftCheck | None:
@@ -120,12 +134,11 @@ class Track:
         )
         drifted = bool(check and check.drifted) or self.baseline.state.drifted_in == pane.number
         moved = reading.move is not None or history.moved_in == pane.number
-        found = Assessment(check, drifted, reading, moved)
+        reviewed = history.reviewed_at is not None and history.reviewed_at >= rows.time.min()
+        found = Assessment(check, drifted, reading, moved, bool(reviewed))
         if reading.caught is None:
             return found
-        week = PastWeek(
-            _per_unit(reading.caught.estimate.rate, len(rows) / count_units(rows)), moved
-        )
+        week = reading.caught.as_evidence(len(rows) / count_units(rows), moved)
         if check is None or check.trust is None:
             return found._replace(week=week)
         graded = self._count_cases(pane, grades, reading.cutoff, check.trust) if grades else (0, 0)
@@ -184,8 +197,3 @@ def as_decided(grades: Grades, cutoff: float | None) -> Graded:
     if cutoff is not None:
         referred = np.where(np.isnan(referred), referrals(grades.score, cutoff), referred)
     return Graded(grades.time, grades.score, referred, grades.label, grades.subject_id)
-
-
-def _per_unit(rate: Rate, rows_a_unit: float) -> Rate:
-    """As evidence, all the rows of a subject are worth one."""
-    return Rate(rate.mean, rate.sd * math.sqrt(rows_a_unit), rate.cases / rows_a_unit)

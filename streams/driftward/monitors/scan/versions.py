@@ -1,11 +1,12 @@
 """Which model version a scan is judged as."""
 
+from collections import defaultdict
 from collections.abc import Collection
 
 import msgspec
 import numpy as np
 
-from driftward.arrays import Bools
+from driftward.arrays import Ints
 from driftward.config.scan import UNVERSIONED
 from driftward.events.rows import Rows
 
@@ -37,11 +38,11 @@ class Versions(msgspec.Struct):
         self.accepted += self.reported[-1:]
 
 
-def versions_of(rows: Rows) -> dict[str, Bools]:
-    """Which rows name each version, in order of appearance."""
-    named = rows.fields.get("model_version")
-    if named is None:
-        return {UNVERSIONED: np.ones(len(rows), bool)} if rows else {}
-    numbers: dict[str, int] = {}
-    codes = np.array([numbers.setdefault(v or UNVERSIONED, len(numbers)) for v in named.tolist()])
-    return {version: codes == number for version, number in numbers.items()}
+def versions_of(rows: Rows) -> dict[str, Ints]:
+    """The positions of the rows that name each version, in order of appearance."""
+    if "model_version" not in rows.fields:
+        return {UNVERSIONED: np.arange(len(rows))} if rows else {}
+    positions: dict[str, list[int]] = defaultdict(list)
+    for position, version in enumerate(rows.fields["model_version"].tolist()):
+        positions[version or UNVERSIONED].append(position)
+    return {version: np.array(own) for version, own in positions.items()}

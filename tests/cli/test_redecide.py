@@ -1,0 +1,46 @@
+import json
+
+import pytest
+
+from driftward.simulate.clinics import SITES, simulate_clinics
+from tests.support.clinics import write_network
+from tests.support.commands import run
+from tests.support.workers import query
+
+WEEKS = "SELECT * FROM weekly_performance WHERE NOT partial ORDER BY source_id, week"
+
+
+@pytest.fixture(scope="module")
+def replay(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clinics")
+    toml = write_network(simulate_clinics(sites=SITES[-2:], weeks=13, features=False), folder)
+
+    def into(db, costs=""):
+        (folder / "c.toml").write_text(toml + costs)
+        files = folder / "scans.csv", folder / "grades.csv"
+        assert run("replay", *files, "--config", folder / "c.toml", "--db", db).code == 0
+        return db
+
+    return into
+
+
+def test_a_changed_cost_gives_the_rows_of_a_run_with_that_cost(replay, db_url, tmp_path):
+    before = query(replay(db_url), WEEKS)
+    assert "0 of 24 decisions change" in run("redecide", "--db", db_url).out
+
+    what_if = run("redecide", "--db", db_url, "--miss-cost", 500)
+    assert "pull -> warn" in what_if.out
+    assert "pull -> cannot_verify" in what_if.out
+    assert query(db_url, WEEKS) == before
+
+    saved = run("redecide", "--db", db_url, "--miss-cost", 500, "--save", "--json")
+    fresh = query(replay(str(tmp_path / "fresh.db"), "costs.miss = 500"), WEEKS)
+    decided = [(week["decision"], week["harm"], week["belief"]) for week in fresh]
+    assert [(w["decision"], w["harm"], w["belief"]) for w in query(db_url, WEEKS)] == decided
+    assert [week["after"]["harm"] for week in json.loads(saved.out)] == [w["harm"] for w in fresh]
+
+
+def test_an_unknown_clinic_is_an_error(replay, tmp_path):
+    code, _, err = run("redecide", "--db", replay(str(tmp_path / "d.db")), "--source", "nowhere")
+    assert code == 2
+    assert "No finished week" in err

@@ -1,0 +1,190 @@
+import numpy as np
+import pytest
+
+from driftward.cells import category
+from driftward.config.scan import ScanSettings
+from driftward.events.reference import Reference
+from driftward.events.rows import concatenate
+from driftward.files.options import ReadOptions
+from driftward.files.reference import read_reference
+from driftward.records.drift import SourceStatus, WeeklyDrift
+from driftward.records.governance import DriftScore
+from driftward.simulate.clinics import START
+from tests.support.clinics import CUTOFF, Clinic, reference_of, scans, validation
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(2)
+
+
+def burst(rng, count, **options):
+    """Scans that are all stamped within a second."""
+    rows = scans(rng, count, cutoff=None, **options)
+    rows.time = START + 1 + np.arange(count)
+    return rows
+
+
+@pytest.mark.parametrize(
+    ("where", "severity"),
+    [
+        (lambda rows: rows.values[:, 1000:], "critical"),
+        (lambda rows: rows.values[0, 1000:], "info"),
+        (lambda rows: rows.fields["score"][1000:], "warning"),
+        (lambda rows: rows.fields["embedding"][1000:], "warning"),
+    ],
+    ids=["all features", "one feature", "score", "embedding"],
+)
+def test_a_busy_week_shows_a_shift_before_it_ends(rng, where, severity):
+    rows = burst(rng, 2000, features=6, width=16)
+    where(rows)[:] += 1
+    clinic = Clinic().feed(rows[:1000])
+    assert clinic.story == []
+    clinic.feed(rows[1000:])
+    assert len({alarm.alarm_id for alarm in clinic.alarms}) == 1
+    assert clinic.story[-1] == (1, "input_drift", severity)
+    assert "cannot verify" in clinic.alarms[0].summary
+
+
+@pytest.mark.parametrize("features", [1, 3])
+def test_ordinary_scans_raise_nothing_however_many_looks(rng, features):
+    assert Clinic().feed(burst(rng, 40_000, features=features, width=4)).end(1).story == []
+
+
+def test_one_feature_is_no_false_alarm_every_twentieth_week(rng):
+    weeks = [scans(rng, 50, week, features=1) for week in range(1, 121)]
+    clinic = Clinic(validation(features=1), cutoff=CUTOFF).feed(*weeks)
+    assert any(week.level == "major" for week in clinic.rows(DriftScore))
+    assert clinic.story == []
+
+
+def test_a_tiny_shift_in_a_huge_week_is_scored_but_raises_nothing(rng):
+    rows = scans(rng, 30_000, features=1)
+    rows.values += 0.06
+    golden = reference_of(scans(rng, 30_000, features=1))
+    clinic = Clinic(golden, cutoff=CUTOFF).feed(rows).end(1)
+    assert (clinic.rows(DriftScore)[0].level, clinic.story) == ("major", [])
+
+
+@pytest.mark.parametrize(("shifted", "severity"), [(4, "info"), (8, "warning"), (10, "critical")])
+def test_the_drift_score_sets_the_severity(rng, shifted, severity):
+    golden, rows = burst(rng, 1000, features=10), burst(rng, 300, features=10)
+    del golden.fields["score"]
+    rows.values[:shifted] += 1
+    clinic = Clinic(reference_of(golden)).feed(rows).end(1)
+    assert clinic.story[-1] == (1, "input_drift", severity)
+    statuses = [row.status for row in clinic.rows(WeeklyDrift)[:10]]
+    assert statuses == ["drifted"] * shifted + ["stable"] * (10 - shifted)
+
+
+def test_a_changed_category_is_drift(rng):
+    rows = burst(rng, 1500, features=5)
+    is_new = rng.random(1500) < np.where(np.arange(1500) < 1000, 0.1, 0.7)
+    rows.values[0] = np.where(is_new, category("new"), category("old"))
+    rows.texts = {category(text): text for text in ("new", "old")}
+    assert list(Clinic().feed(rows).alarms[0].evidence["moved"]) == ["f0"]
+
+
+def test_drift_hides_the_catch_rate_and_its_alarm_outlasts_it(rng):
+    weeks = [scans(rng, 50, week, width=16) for week in range(1, 6)]
+    weeks[1].fields["embedding"] += 1
+    clinic = Clinic(validation(width=16), cutoff=CUTOFF).feed(*weeks)
+    week = clinic.weeks[2]
+    assert clinic.story == [(2, "input_drift", "warning")]
+    assert (week.decision, week.trust) == ("pull", 0)
+    assert {week.estimate, week.estimate_low, week.estimate_high, week.belief, week.p_below} == {
+        None
+    }
+    assert "cannot verify" in week.note
+    assert clinic.weeks[3].estimate is not None
+
+
+def test_without_a_reference_one_is_learned_and_rows_say_why_they_have_no_catch_rate(rng):
+    weeks = [scans(rng, 50, week, features=4, width=8) for week in range(1, 9)]
+    weeks[6].fields["embedding"] += 1.5
+    clinic = Clinic().feed(*weeks[:2])
+    (status,) = clinic.rows(SourceStatus)
+    assert (status.warmup_done, status.warmup_needed, status.warmup_unit) == (100, 150, "scans")
+    clinic.feed(*weeks[2:])
+    assert clinic.story == [(7, "input_drift", "warning")]
+    assert [week.trust is None for week in clinic.weeks.values()][:5] == [True] * 3 + [False] * 2
+    assert clinic.weeks[5].estimate is None
+    assert "without a reference" in clinic.weeks[5].note
+
+
+def test_thin_weeks_are_pooled_until_a_shift_shows(rng):
+    weeks = [scans(rng, 8, week, width=8) for week in range(1, 13)]
+    for rows in weeks[6:]:
+        rows.fields["embedding"] += 2
+    ((week, kind, _), *_) = Clinic(validation(width=8), cutoff=CUTOFF).feed(*weeks).story
+    assert kind == "input_drift"
+    assert 7 <= week <= 10
+
+
+def test_rows_of_one_subject_count_once(rng):
+    rows = burst(rng, 30, features=3)[np.arange(30).repeat(40)]
+    rows.fields["id"] = np.arange(1200).astype(str).astype(object)
+    assert Clinic(validation(features=3)).feed(rows).end(1).story
+    rows.fields["subject_id"] = np.arange(30).repeat(40).astype(str).astype(object)
+    assert Clinic(validation(features=3)).feed(rows).end(1).story == []
+
+
+def test_hourly_rows_of_other_patients_match_a_reference_of_patient_means(real_data):
+    settings, options = ScanSettings(), ReadOptions(fields={"subject_id": "patient"})
+    means = read_reference(real_data / "sepsis_hospital_a.csv", settings)
+    hourly = read_reference(real_data / "sepsis_hospital_a_hourly.csv.gz", settings, options).rows
+    hourly.time = START + np.arange(len(hourly))
+    golden = Reference(means.rows[1000:], means.labels[1000:])
+    assert Clinic(golden).feed(hourly).end(1).story == []
+
+
+def test_values_that_go_missing_are_a_finding_of_their_own_until_they_return(rng):
+    weeks = [scans(rng, 200, week, features=2) for week in range(1, 6)]
+    weeks[1].values[0, ::2] = np.nan
+    clinic = Clinic(validation(features=2), cutoff=CUTOFF).feed(*weeks)
+    assert clinic.story == [(2, "data_quality", "info"), (3, "data_quality", "info")]
+    assert clinic.alarms[1].state == "resolved"
+
+
+def test_columns_that_a_clinic_never_sends_are_not_missed(rng):
+    weeks = [scans(rng, 200, week) for week in range(1, 4)]
+    clinic = Clinic(validation(features=2, width=8), cutoff=CUTOFF).feed(*weeks)
+    assert (clinic.story, clinic.weeks[2].decision) == ([], "keep")
+
+
+def test_scans_with_nothing_in_them_never_read_as_fine(rng):
+    rows = concatenate([scans(rng, 300, week) for week in range(1, 4)])
+    rows.fields = {"id": rows.fields["id"]}
+    for clinic in Clinic(), Clinic(validation()):
+        assert {week.decision for week in clinic.feed(rows).weeks.values()} == {"no_estimate"}
+
+
+@pytest.mark.parametrize(("new_normal", "raised_again"), [(True, False), (False, True)])
+def test_a_review_accepts_the_drift_or_keeps_the_baseline(rng, new_normal, raised_again):
+    weeks = [scans(rng, 60, week, features=3, width=8) for week in range(1, 13)]
+    for rows in weeks:
+        rows.fields["embedding"] += 1.5
+    clinic = Clinic(validation(features=3, width=8), cutoff=CUTOFF).feed(*weeks[:2])
+    assert clinic.story
+    clinic.review("input_drift", new_normal=new_normal)
+    clinic.feed(*weeks[2:])
+    assert bool(clinic.story) == raised_again
+    assert (clinic.weeks[11].estimate is None) == raised_again
+
+
+def test_a_fault_mended_in_midweek_stays_resolved(rng):
+    weeks = [scans(rng, 60, week, features=2) for week in range(1, 5)]
+    weeks[0].values += 2
+    weeks[1].values[:, :40] += 2
+    clinic = Clinic(validation(features=2)).feed(weeks[0], weeks[1][:40])
+    clinic.review("input_drift", new_normal=False)
+    assert clinic.feed(weeks[1][40:], *weeks[2:]).story == []
+
+
+def test_reviewed_scans_do_not_raise_the_alarm_again_once_the_fault_is_mended(rng):
+    rows = burst(rng, 1500, features=2)
+    rows.values[:, :500] += 2
+    clinic = Clinic(validation(features=2)).feed(rows[:500])
+    clinic.review("input_drift", new_normal=False)
+    assert clinic.feed(rows[500:]).end(1).story == []
+    assert clinic.weeks[1].estimate is None

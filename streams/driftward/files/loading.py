@@ -93,7 +93,7 @@ def _query(table: Table, wanted: Wanted, spelling: Spelling, options: ReadOption
         for column, decimal in spelling.decimals.items()
     ]
     parsed += [
-        f"nfc_normalize({trimmed(column.text)}) AS {column.sql}_text"
+        f"{numbers.tidied(column.text)} AS {column.sql}_text"
         for column in wanted.texts + spelling.categories
     ]
     checked = ["weight", "flaw"]
@@ -187,9 +187,13 @@ def _unread(table: Table, stored: str, columns: list[Column]) -> dict[Column, tu
 
 
 def _empty(table: Table, stored: str, columns: list[Column]) -> list[Column]:
-    tests = "".join(f", bool_or(isfinite({column.sql}))" for column in columns)
-    _, *filled = table.workspace.row(f"SELECT count(*){tests} FROM {stored} WHERE flaw IS NULL")
-    return [column for column, some in zip(columns, filled, strict=True) if not some]
+    """The first rows clear most columns, and only the others are read to the end."""
+    for rows in (f"(FROM {stored} LIMIT 1000)", stored):
+        if columns:
+            tests = ", ".join(f"bool_or(isfinite({column.sql}))" for column in columns)
+            filled = table.workspace.row(f"SELECT {tests} FROM {rows} WHERE flaw IS NULL")
+            columns = [column for column, some in zip(columns, filled, strict=True) if not some]
+    return columns
 
 
 def _surprised(table: Table, stored: str, wanted: Wanted, spelling: Spelling) -> bool:

@@ -38,7 +38,7 @@ def merged_rows(
     workspace.make_room(width)
     # Sorting by a source's rank is quicker than by its name, and so is finding where it ends.
     ranks = workspace.store(f"""
-        SELECT source, row_number() OVER (ORDER BY source) - 1 AS rank
+        SELECT source, (row_number() OVER (ORDER BY source) - 1)::INTEGER AS rank
         FROM (SELECT DISTINCT source FROM ({union})) ORDER BY rank
     """)
     sources = [source for (source,) in workspace.rows(f"SELECT source FROM {ranks}")]

@@ -13,6 +13,7 @@ from driftward.files.workspace import literal, literals
 NULL_WORDS = ("", "na", "n/a", "#n/a", "nan", "null")
 _NO_NUMBER = (*NULL_WORDS, "none", "nil", "-", "--", "–", "—", ".", "?", "\\n")
 _DIGITS_AND_SIGNS = "0123456789.,+-"
+_PADDING = ("chr(32)", "chr(9)", "chr(160)", "chr(0)")
 _EXPONENT = r"([eE][-+]?\d+)?"
 
 
@@ -146,7 +147,13 @@ def check_sql(number: str, options: ReadOptions) -> str:
 
 def trimmed(text: str) -> str:
     """Without the spaces, tabs and NULs that exports pad their cells with."""
-    return f"trim({text}, ' ' || chr(9) || chr(160) || chr(0))"
+    return f"trim({text}, {' || '.join(_PADDING)})"
+
+
+def tidied(text: str) -> str:
+    """Trimmed, with accents composed. Few cells need trimming, and looking is far cheaper."""
+    ends = " OR ".join(f"{end}({text}, {pad})" for end in ("prefix", "suffix") for pad in _PADDING)
+    return f"nfc_normalize(if({ends}, {trimmed(text)}, {text}))"
 
 
 def _plain(text: str) -> str:

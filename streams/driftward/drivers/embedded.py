@@ -8,7 +8,7 @@ from functools import cache
 import sqlalchemy as sa
 
 from driftward.engine import Engine, Outcome
-from driftward.events.refusals import Reason
+from driftward.events.refusals import WRONG_CLOCK_DETAIL, Reason
 from driftward.events.rows import Rows
 from driftward.monitors.judge import Monitor
 from driftward.records.alarms import AlarmEvent
@@ -64,8 +64,7 @@ class EmbeddedRun:
         by_event = {refusal.position: refusal for refusal in outcome.refusals}
         self.skipped.update((refusal.reason, refusal.detail) for refusal in by_event.values())
         if outcome.wrong_clock:
-            detail = "its time jumped ahead, and no second event followed"
-            self.skipped[Reason.WRONG_CLOCK, detail] += len(outcome.wrong_clock)
+            self.skipped[Reason.WRONG_CLOCK, WRONG_CLOCK_DETAIL] += len(outcome.wrong_clock)
 
 
 def apply(

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
+from operator import attrgetter
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -16,14 +17,14 @@ from driftward.errors import InputError
 from driftward.events import standards
 from driftward.events.gathering import gather
 from driftward.events.messages import Event, Id, ScanEvent, WearableEvent
-from driftward.events.parsing import NUL_ESCAPE, check_depth, parse, refusing_invalid
+from driftward.events.parsing import NUL_ESCAPE, parse, parse_document, refusal_of
 from driftward.events.refusals import Reason, Refusal, RefusedError
 from driftward.events.reshaping import reshape
 from driftward.events.rows import Rows
 from driftward.events.timestamps import event_times
 
 _MESSAGES_PER_RUN = 4_096
-_anything = msgspec.json.Decoder()
+_NO_EVENT = "the message holds no event"
 
 
 class Split(NamedTuple):
@@ -95,40 +96,45 @@ class Decoder:
             return None
 
     def _gather(self, payloads: Sequence[bytes]) -> tuple[Rows, Ints]:
-        if plain := self._parse_plain(payloads):
-            return gather(plain, self._zone)
-        messages = list(map(self._parse, payloads))
+        messages = self._parse_plain(payloads) or list(map(self._parse, payloads))
+        if list not in map(type, messages):
+            return gather(messages, self._zone)
+        messages = list(map(_listed, messages))
         rows, sizes = gather(list(chain.from_iterable(messages)), self._zone)
-        firsts = np.cumsum([0, *map(len, messages[:-1])])
-        return rows, np.add.reduceat(sizes, firsts)
+        return rows, np.add.reduceat(sizes, np.cumsum([0, *map(len, messages[:-1])]))
 
-    def _parse_plain(self, payloads: Sequence[bytes]) -> list[Event] | None:
-        """The usual case at full speed: each message is one sound event, in our own shape."""
+    def _parse_plain(self, payloads: Sequence[bytes]) -> list[Any] | None:
+        """The usual case at full speed: every message is sound, and in our own shape."""
         joined = b"".join(payloads)
         if self._mapping or NUL_ESCAPE in joined or max(map(len, payloads)) > limits.MESSAGE_BYTES:
             return None
         try:
-            events = list(map(self._events.decode, payloads))
-            return events if all([event.values for event in events]) else None  # noqa: C419
-        except (ValueError, AttributeError, RecursionError):
+            messages = list(map(self._events.decode, payloads))
+        except (ValueError, RecursionError):
             return None
+        events: Any = messages
+        if list in map(type, messages):
+            events = chain.from_iterable(map(_listed, messages))
+        return messages if all(messages) and all(map(attrgetter("values"), events)) else None
 
     def _parse(self, payload: bytes) -> list[Event]:
-        documents = _listed(parse(payload, _anything))
-        return [self._event(document) for document in documents]
+        if documents := _listed(parse_document(payload)):
+            return list(map(self._event, documents))
+        raise RefusedError(Reason.WRONG_TYPE, _NO_EVENT)
 
     def _event(self, document: Any) -> Event:
         shaped = reshape(document, self._type.__struct_fields__, self._mapping)
-        with refusing_invalid():
+        try:
             event: Event = msgspec.convert(shaped, self._type)
+        except msgspec.ValidationError as error:
+            raise refusal_of(error) from None
         has_output = event.score is not None or getattr(event, "flagged", None) is not None
         if isinstance(event, WearableEvent) and not event.values and not has_output:
             raise RefusedError(Reason.WRONG_TYPE, "the event has no readings")
         return event
 
     def _split_slowly(self, payload: bytes | None, key: bytes | None) -> Split:
-        message = parse(payload, _anything)
-        check_depth(message)
+        message = parse_document(payload)
         by_source: dict[str, list[Any]] = defaultdict(list)
         skipped = []
         for document in chain.from_iterable(self._translate(d, key) for d in _listed(message)):
@@ -137,7 +143,7 @@ class Decoder:
             else:
                 by_source[str(getattr(self._event(document), self._source_field))].append(document)
         if not by_source:
-            raise RefusedError(Reason.WRONG_TYPE, skipped[0] if skipped else "it holds no event")
+            raise RefusedError(Reason.WRONG_TYPE, skipped[0] if skipped else _NO_EVENT)
         pieces = [(source, msgspec.json.encode(own)) for source, own in by_source.items()]
         detail = f"{len(skipped)} of its observations gave no event: {''.join(skipped[:1])}"
         return Split(pieces, RefusedError(Reason.WRONG_TYPE, detail) if skipped else None)

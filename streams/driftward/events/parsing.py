@@ -1,9 +1,7 @@
 """JSON in, typed value out, with a refusal that names the cause."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -15,6 +13,7 @@ T = TypeVar("T")
 NUL_ESCAPE = b"\\u0000"
 _NUL = re.compile(rb"(?<!\\)(?:\\\\)*\\u0000")
 _NOT_A_NUMBER = re.compile(rb"[:,\[]\s*-?(?:NaN|Infinity)\b")
+_anything = msgspec.json.Decoder()
 _TOO_DEEP = f"a message may nest {limits.NESTING_DEPTH} deep"
 
 
@@ -26,8 +25,9 @@ def parse(payload: bytes | None, decoder: msgspec.json.Decoder[T]) -> T:
     if NUL_ESCAPE in payload and _NUL.search(payload):
         raise RefusedError(Reason.BAD_TEXT, "a text holds a NUL character")
     try:
-        with refusing_invalid():
-            return decoder.decode(payload)
+        return decoder.decode(payload)
+    except msgspec.ValidationError as error:
+        raise refusal_of(error) from None
     except RecursionError:
         raise RefusedError(Reason.OVER_LIMIT, _TOO_DEEP) from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
@@ -37,20 +37,24 @@ def parse(payload: bytes | None, decoder: msgspec.json.Decoder[T]) -> T:
         raise RefusedError(Reason.BAD_JSON, detail) from None
 
 
-@contextmanager
-def refusing_invalid() -> Iterator[None]:
-    try:
-        yield
-    except msgspec.ValidationError as error:
-        detail, reason = str(error), Reason.WRONG_TYPE
-        if re.match(r"Number out of range|Expected `float` [<>]= -?\S+e\+", detail):
-            reason = Reason.NOT_FINITE
-        elif "of length <=" in detail:
-            reason = Reason.OVER_LIMIT
-        elif "`str` of length >=" in detail:
-            reason = Reason.BAD_TEXT
-        # The one message of msgspec that quotes the value, which may be a reading.
-        raise RefusedError(reason, re.sub(r"^(Invalid enum value) \S+", r"\1", detail)) from None
+def parse_document(payload: bytes | None) -> Any:
+    """JSON of any shape."""
+    document = parse(payload, _anything)
+    if payload and payload.count(b"[") + payload.count(b"{") > limits.NESTING_DEPTH:
+        check_depth(document)
+    return document
+
+
+def refusal_of(error: msgspec.ValidationError) -> RefusedError:
+    detail, reason = str(error), Reason.WRONG_TYPE
+    if re.match(r"Number out of range|Expected `float` [<>]= -?\S+e\+", detail):
+        reason = Reason.NOT_FINITE
+    elif "of length <=" in detail:
+        reason = Reason.OVER_LIMIT
+    elif "`str` of length >=" in detail:
+        reason = Reason.BAD_TEXT
+    # The one message of msgspec that quotes the value, which may be a reading.
+    return RefusedError(reason, re.sub(r"^(Invalid enum value) \S+", r"\1", detail))
 
 
 def check_depth(document: object) -> None:

@@ -38,6 +38,7 @@ FIXES = {
     Reason.INTERNAL_ERROR: "This is a fault in Driftward. Please report it with the worker's log, "
     "and send these messages again once it is mended.",
 }
+WRONG_CLOCK_DETAIL = "its time jumped ahead, and no second event followed"
 
 
 class Refusal(NamedTuple):

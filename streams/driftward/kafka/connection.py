@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from kafka.errors import KafkaError
+from kafka.errors import KafkaError, KafkaTimeoutError, SaslAuthenticationFailedError
 
 from driftward.config.deployment import Config
 from driftward.config.kafka import KafkaSettings
@@ -74,10 +74,13 @@ def reaching(config: Config) -> Iterator[None]:
     try:
         yield
     except (KafkaError, OSError) as error:
-        cause = " ".join((causes.last or str(error)).split())
+        cause = causes.last or error
+        advice = "Check --broker or DRIFTWARD_BROKER, and [kafka]; `make up` starts a local broker."
+        if isinstance(cause, SaslAuthenticationFailedError):
+            advice = "It refuses the username or the password (DRIFTWARD_KAFKA_PASSWORD)."
+        detail = " ".join(str(cause).split())
         raise UnreachableError(
-            f"Cannot use Kafka at {config.broker} ({cause}). Check --broker or DRIFTWARD_BROKER, "
-            "and the [kafka] settings; `make up` starts a local broker."
+            f"Cannot use Kafka at {config.broker} ({detail}). {advice}"
         ) from None
     finally:
         logger.removeHandler(causes)
@@ -85,9 +88,9 @@ def reaching(config: Config) -> Iterator[None]:
 
 
 class _Causes(logging.Handler):
-    last = ""
+    last: Exception | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
-        errors = [arg for arg in record.args or () if isinstance(arg, Exception)]
-        if errors:
-            self.last = str(errors[-1])
+        for each in record.args or ():
+            if isinstance(each, Exception) and not isinstance(each, KafkaTimeoutError):
+                self.last = each

@@ -15,6 +15,7 @@ from driftward.store.ledger import label_matches
 from driftward.store.schema import table
 
 _EXAMPLES = 5
+_SECONDS_UNTIL_UNATTENDED = 30
 
 
 class MonitorStatus(msgspec.Struct):
@@ -43,6 +44,10 @@ class TopicStatus(msgspec.Struct):
     behind: int  # as of `seconds_since_heard` ago
     seconds_since_heard: float  # from the worker of its most neglected partition
 
+    @property
+    def is_unattended(self) -> bool:
+        return self.seconds_since_heard > _SECONDS_UNTIL_UNATTENDED
+
 
 class Status(msgspec.Struct):
     monitors: list[MonitorStatus]
@@ -60,7 +65,7 @@ def read_status(connection: sa.Connection) -> Status:
     unmatched = cases.where(*(~sa.exists().where(label_matches(c)) for c in (Scan, Prediction)))
     return Status(
         monitors=monitor_statuses(connection),
-        topics=_topics(connection),
+        topics=topic_statuses(connection),
         rejects=_rejects(connection),
         labels=_count(connection, cases.subquery()),
         unmatched_labels=_count(connection, unmatched.subquery()),
@@ -109,7 +114,7 @@ def _monitor(connection: sa.Connection, row: MonitorRow) -> MonitorStatus:
     )
 
 
-def _topics(connection: sa.Connection) -> list[TopicStatus]:
+def topic_statuses(connection: sa.Connection) -> list[TopicStatus]:
     offsets, now = table(Offset).c, datetime.now(UTC)
     behind = sa.func.sum(offsets.end_offset - offsets.next_offset)
     query = sa.select(offsets.topic, behind, sa.func.min(offsets.updated_at))

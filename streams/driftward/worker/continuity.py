@@ -34,8 +34,9 @@ def check(stored: dict[tuple[str, int], Offset], partitions: Sequence[PartitionF
                 f"the stored offsets do not belong to it. {_WAY_FORWARD}"
             )
         if offset and offset.next_offset < facts.first_offset:
+            lost = facts.first_offset - offset.next_offset
             raise StateError(
-                f"Kafka's retention deleted {facts.first_offset - offset.next_offset:,} messages of "
+                f"Kafka's retention deleted {lost:,} messages of "
                 f"{facts.topic}[{facts.partition}] before they were stored. {_WAY_FORWARD}"
             )
 

@@ -7,10 +7,12 @@ from typing import Self
 
 import numpy as np
 
+from driftward.config.common import Kind
 from driftward.engine import Engine, Outcome
 from driftward.events.decoding import Decoder, Run
 from driftward.events.encoding import encode_rows
-from driftward.events.refusals import Reason
+from driftward.events.refusals import WRONG_CLOCK_DETAIL, Reason
+from driftward.events.rows import Rows
 from driftward.worker.parking import Release
 from driftward.worker.shards import EventShard, Inbox, Rejected
 
@@ -74,7 +76,9 @@ def deliver(mail: Mail, decoder: Decoder, engine: Engine) -> tuple[list[Rejected
     for run in map(mail.in_order, runs):
         outcome = engine.absorb(mail.errand.source_id, run.rows)
         rejected += _refused(mail, run, outcome)
-        rejected += _wrong_clocks(mail, run, outcome, engine)
+        for at in range(len(outcome.wrong_clock)):
+            event = outcome.wrong_clock[at : at + 1]
+            rejected.append(_wrong_clock(mail, runs, event, engine.monitor.settings.kind))
     return rejected, sum(len(run.rows) for run in runs)
 
 
@@ -89,15 +93,11 @@ def _refused(mail: Mail, run: Run, outcome: Outcome) -> Iterator[Rejected]:
         yield mail.reject(message, reason, detail + part)
 
 
-def _wrong_clocks(mail: Mail, run: Run, outcome: Outcome, engine: Engine) -> Iterator[Rejected]:
-    for at, time in enumerate(outcome.wrong_clock.time.tolist()):
-        detail = "its time jumped ahead, and no second event followed"
-        if len(found := np.flatnonzero(run.rows.time == time)):
-            yield mail.reject(int(run.messages[found[0]]), Reason.WRONG_CLOCK, detail)
-            continue
-        kind, event = engine.monitor.settings.kind, outcome.wrong_clock[at : at + 1]
-        (payload,) = encode_rows(kind, mail.errand.source_id, event, per_message=1)
-        detail += "; it came shortly before this offset"
-        yield mail.reject(int(run.messages[0]), Reason.WRONG_CLOCK, detail)._replace(
-            payload=payload
-        )
+def _wrong_clock(mail: Mail, runs: list[Run], event: Rows, kind: Kind) -> Rejected:
+    detail = WRONG_CLOCK_DETAIL
+    for run in runs:
+        if len(found := np.flatnonzero(run.rows.time == event.time[0])):
+            return mail.reject(int(run.messages[found[0]]), Reason.WRONG_CLOCK, detail)
+    (payload,) = encode_rows(kind, mail.errand.source_id, event, per_message=1)
+    rejected = mail.reject(0, Reason.WRONG_CLOCK, f"{detail}; it came shortly before this offset")
+    return rejected._replace(payload=payload)

@@ -1,4 +1,4 @@
-"""The worker's log: a line for each record, as text or as JSON. It holds no reading and no secret."""
+"""The worker's log, as text or as JSON. It holds no reading and no secret."""
 
 import logging
 import traceback

@@ -86,7 +86,7 @@ class _Worker:
             await app.wait_until_stopped()
 
         tasks = map(asyncio.ensure_future, (run_faust(), rounds.forever(), self._stopping.wait()))
-        ended, running = await asyncio.wait(list(tasks), return_when=asyncio.FIRST_COMPLETED)
+        ended, _ = await asyncio.wait(list(tasks), return_when=asyncio.FIRST_COMPLETED)
         if self._stopping.is_set() and not self._fatal:
             await rounds.checkpoint()
             with suppress(UnreachableError):

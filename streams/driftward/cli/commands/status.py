@@ -13,8 +13,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_SECONDS_UNTIL_ABSENT = 30
-
 
 @app.command()
 def status(
@@ -60,7 +58,7 @@ def _monitor_lines(monitor: "MonitorStatus") -> Iterator[str]:
 def _pipeline_lines(found: "Status") -> Iterator[str]:
     yield ""
     for topic in found.topics:
-        if topic.seconds_since_heard > _SECONDS_UNTIL_ABSENT:
+        if topic.is_unattended:
             state = f"NO WORKER for {topic.seconds_since_heard:,.0f} s, so it is not being watched"
         else:
             state = f"{topic.behind:,} messages behind" if topic.behind else "up to date"

@@ -20,6 +20,9 @@ _INTERNAL = {
     "fleet_sources",
     "listening",
     "arrival_habits",
+    "erasures",
+    "erasure_key",
+    "deliveries",
 }
 
 

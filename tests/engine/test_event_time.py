@@ -1,0 +1,159 @@
+from datetime import date, datetime
+
+import numpy as np
+import pytest
+
+from driftward import limits
+from driftward.cells import ABSENT, category
+from driftward.events.refusals import Reason
+from driftward.events.rows import concatenate
+from driftward.records.drift import SourceStatus
+from driftward.times import DAY, HOUR, MINUTE, WEEK, to_micros
+from tests.support.engine_runs import MONDAY, Run, readings, wearable
+
+PER_DAY = 48
+
+
+def rising(start=MONDAY):
+    rates = np.random.default_rng(0).normal(62, 3, 24 * PER_DAY).round()
+    rates[16 * PER_DAY :] += 10
+    return readings(30 * MINUTE, start, heart_rate=rates)
+
+
+def aggregates(run):
+    return [(row.week, row.n, row.mean, row.p05, row.p50, row.p95) for row in run.weeks]
+
+
+def with_stray(rows, position, time):
+    return concatenate([rows[:position], readings(time=[time], heart_rate=[60]), rows[position:]])
+
+
+def test_a_watch_that_syncs_three_days_at_once_is_like_one_that_streams():
+    rows = rising()
+
+    streamed, synced = (
+        Run(rows, range(0, len(rows), 3)),
+        Run(rows, range(0, len(rows), 3 * PER_DAY)),
+    )
+
+    assert streamed.alarms
+    assert synced.tables == streamed.tables
+
+
+def test_disorder_within_the_lateness_changes_no_aggregate():
+    rows = rising()
+    delay = np.random.default_rng(1).integers(0, 4 * DAY, len(rows))
+
+    shuffled = Run(rows[np.argsort(rows.time + delay)], range(0, len(rows), 50))
+
+    assert shuffled.refused == []
+    assert aggregates(shuffled) == aggregates(Run(rows))
+
+
+def test_an_event_past_the_lateness_is_refused():
+    late = rising().time[499] - 4 * DAY - 1
+
+    run = Run(with_stray(rising(), 500, late))
+
+    assert run.refused == [(late, Reason.TOO_LATE)]
+    assert run.tables == Run(rising()).tables
+
+
+def test_a_resent_event_counts_once_but_another_value_at_its_time_counts():
+    run = Run(readings(heart_rate=[60, 61, np.nan], steps=[0, 0, 0]))
+
+    run.feed(readings(steps=[0, -0.0, 0], heart_rate=[60, 61, np.nan], spo2=[ABSENT] * 3))
+    run.feed(readings(heart_rate=[75], steps=[0]))
+
+    assert run.repeats == 3
+    assert [(row.feature, row.n, row.missing) for row in run.weeks] == [
+        ("heart_rate", 3, 1),
+        ("steps", 4, 0),
+    ]
+
+
+def test_the_same_id_counts_once_whatever_its_time_and_values():
+    first, again = readings(heart_rate=[60, 60]), readings(start=MONDAY + DAY, heart_rate=[90, 90])
+    first.fields["id"], again.fields["id"] = np.array([["a", "b"], ["b", "c"]], object)
+
+    run = Run(first).feed(again)
+
+    assert (run.repeats, run.weeks[0].n, run.weeks[0].mean) == (1, 3, 70)
+
+
+@pytest.mark.parametrize("position", [0, 1, 500])
+@pytest.mark.parametrize("ahead", [20 * DAY, 3_000 * WEEK])
+def test_one_wrong_clock_closes_and_expires_nothing(position, ahead):
+    rows = with_stray(rising(), position, rising().time[position] + ahead)
+
+    run = Run(rows, [position + 1])
+
+    assert run.wrong_clocks == 1
+    assert run.tables == Run(rising()).tables
+
+
+def test_a_resent_wrong_clock_does_not_confirm_itself():
+    wrong = MONDAY + 3_000 * WEEK
+
+    run = Run(with_stray(with_stray(rising(), 500, wrong), 500, wrong))
+
+    assert aggregates(run) == aggregates(Run(rising()))
+
+
+def test_dates_shifted_into_the_future_run_normally():
+    now, shifted = Run(rising()), Run(rising(MONDAY + 9_000 * WEEK))
+
+    assert [row[1:] for row in aggregates(shifted)] == [row[1:] for row in aggregates(now)]
+    assert [alarm.kind for alarm in shifted.alarms] == [alarm.kind for alarm in now.alarms] != []
+
+
+def test_readings_further_apart_than_the_lateness_all_count_the_last_provisionally():
+    run = Run(readings(WEEK, weight=[70, 71, 72, 73]), [1, 2, 3])
+
+    assert [(row.mean, row.n) for row in run.weeks] == [(70, 1), (71, 1), (72, 1), (73, 1)]
+    assert run.of(SourceStatus)[0].unconfirmed.date() == date(2026, 3, 23)
+
+
+def test_the_running_week_has_a_partial_row():
+    assert [row.partial for row in Run(rising()).weeks] == [False, False, False, True]
+
+
+def test_weeks_start_on_the_local_monday_and_the_repeated_hour_stays_two():
+    sunday = to_micros(datetime.fromisoformat("2026-11-01T00:00-04:00"))
+    rows = readings(HOUR, sunday, heart_rate=[60] * 26)
+
+    weeks = Run(rows, monitor=wearable(timezone="America/New_York")).weeks
+
+    assert [(row.week, row.n) for row in weeks] == [
+        (date(2026, 10, 26), 25),
+        (date(2026, 11, 2), 1),
+    ]
+
+
+def test_state_stops_growing_once_the_windows_are_full():
+    rates = np.random.default_rng(0).normal(62, 3, 200 * PER_DAY).round()
+    rows = readings(30 * MINUTE, heart_rate=rates)
+    run = Run(rows[: 60 * PER_DAY], range(0, 60 * PER_DAY, PER_DAY))
+    full = len(run.parts)
+
+    run.feed(rows[60 * PER_DAY :])
+
+    assert len(run.parts) <= full + 2
+
+
+def test_text_among_numbers_refuses_only_its_own_event():
+    rows = readings(heart_rate=[60, category("Low"), 62])
+    rows.texts = {category("Low"): "Low"}
+
+    run = Run(rows)
+
+    assert run.refused == [(MONDAY + MINUTE, Reason.WRONG_TYPE)]
+    assert run.weeks[0].mean == 61
+
+
+def test_categories_past_the_limit_are_refused():
+    texts = {category(str(n)): str(n) for n in range(limits.CATEGORIES_PER_FEATURE + 3)}
+    rows = readings(note=list(texts))
+    rows.texts = texts
+
+    assert [reason for _, reason in Run(rows, [400]).refused] == [Reason.OVER_LIMIT] * 3

@@ -1,0 +1,200 @@
+import json
+from datetime import datetime
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from driftward import limits
+from driftward.cells import ABSENT, category
+from driftward.config.scan import ScanSettings
+from driftward.config.wearable import WearableSettings
+from driftward.events.decoding import Decoder
+from driftward.events.encoding import encode_rows
+from driftward.events.labels import decode_labels, encode_label
+from driftward.events.refusals import Reason, RefusedError
+from driftward.events.rows import concatenate
+from driftward.times import MINUTE, to_micros
+
+TIME = "2026-03-02T08:15:00Z"
+MICROS = to_micros(datetime.fromisoformat(TIME))
+EVENT = {"device_id": "w-17", "time": TIME, "values": {"heart_rate": 62}}
+SCAN = {
+    "clinic_id": "leeds",
+    "scan_id": "s-1",
+    "time": TIME,
+    "score": 0.83,
+    "referred": True,
+    "values": {"sharpness": 0.71},
+    "embedding": [0.5, -0.25],
+    "subject_id": "p-9",
+    "model_version": "2.1",
+    "cohort": {"camera": "nw400"},
+}
+
+
+def as_bytes(message):
+    return message if isinstance(message, bytes) else json.dumps(message).encode()
+
+
+def decode(*messages, monitor=None):
+    runs, refusals = Decoder(monitor or WearableSettings()).decode(list(map(as_bytes, messages)))
+    return concatenate([run.rows for run in runs]), refusals
+
+
+def content(rows):
+    fields = {name: repr(column.tolist()) for name, column in rows.fields.items()}
+    return rows.time.tolist(), rows.names, repr(rows.values.tolist()), rows.texts, fields
+
+
+def test_single_events_arrays_columns_and_top_level_readings_are_alike():
+    times = [MICROS // 1_000_000 + 60 * minute for minute in range(3)]
+    values = {"heart_rate": [62, None, 64.5], "posture": ["lying", "lying", None]}
+    each = [{name: column[row] for name, column in values.items()} for row in range(3)]
+    singles = [EVENT | {"time": t, "values": v} for t, v in zip(times, each, strict=True)]
+    flat = [{"device_id": "w-17", "time": t, **v} for t, v in zip(times, each, strict=True)]
+
+    rows, _ = decode(*singles)
+
+    assert rows.time.tolist() == [MICROS, MICROS + MINUTE, MICROS + 2 * MINUTE]
+    np.testing.assert_equal(rows.values, [[62, np.nan, 64.5], [category("lying")] * 2 + [np.nan]])
+    assert rows.texts == {category("lying"): "lying"}
+    columns = EVENT | {"time": times, "values": values}
+    for other in [singles], [columns], flat, [{"device_id": "w-17", "time": times, **values}]:
+        assert content(decode(*other)[0]) == content(rows)
+
+
+def test_a_feature_left_out_is_absent_and_not_missing():
+    rows, _ = decode(EVENT, EVENT | {"values": {"steps": 0}})
+
+    assert rows.values.tolist() == [[62, ABSENT], [ABSENT, 0]]
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        TIME,
+        "2026-03-02T09:15+01:00",
+        "2026-03-02 17:15:00",
+        "20260302T081500Z",
+        1772439300,
+        1772439300000,
+    ],
+)
+def test_each_spelling_of_a_time(time):
+    rows, _ = decode(EVENT | {"time": time}, monitor=WearableSettings(timezone="Asia/Tokyo"))
+
+    assert rows.time.tolist() == [MICROS]
+
+
+def test_fields_map_a_foreign_message():
+    fields = {"device_id": "meta.serial", "time": "ts", "cohort.firmware": "meta.fw", "hr": "v.bpm"}
+    monitor = WearableSettings(fields=fields)
+    message = {"meta": {"serial": 7, "fw": 4.2}, "ts": TIME, "v": {"bpm": 62}, "steps": 3}
+
+    rows, _ = decode(message, monitor=monitor)
+
+    assert Decoder(monitor).split(as_bytes(message)).pieces[0][0] == "7"
+    assert dict(zip(rows.names, rows.values[:, 0], strict=True)) == {"hr": 62, "steps": 3}
+    assert rows.fields["cohort"].tolist() == ['{"firmware":"4.2"}']
+
+
+def test_an_array_of_several_sources_is_split_between_them():
+    message = as_bytes([EVENT, EVENT | {"device_id": "w-18"}, EVENT | {"time": 5}])
+
+    pieces = dict(Decoder(WearableSettings()).split(message).pieces)
+
+    assert {source: len(decode(piece)[0]) for source, piece in pieces.items()} == {
+        "w-17": 2,
+        "w-18": 1,
+    }
+
+
+@pytest.mark.parametrize(
+    ("message", "reason"),
+    [
+        (b"{", Reason.BAD_JSON),
+        (b'{"device_id": "w-17", "time": 1, "values": {"x": 1e999}}', Reason.NOT_FINITE),
+        (EVENT | {"values": {"x": 1e200}}, Reason.NOT_FINITE),
+        (EVENT | {"values": {"x": float("nan")}}, Reason.NOT_FINITE),
+        (EVENT | {"values": {"x": True}}, Reason.WRONG_TYPE),
+        (EVENT | {"values": {"x": [1, 2]}}, Reason.WRONG_TYPE),
+        (EVENT | {"time": [1, 2], "values": {"x": [1, 2, 3]}}, Reason.WRONG_TYPE),
+        (EVENT | {"time": [1, 2]}, Reason.WRONG_TYPE),
+        (EVENT | {"values": {}}, Reason.WRONG_TYPE),
+        ([], Reason.WRONG_TYPE),
+        (EVENT | {"values": {"a\0b": 1}}, Reason.BAD_TEXT),
+        (EVENT | {"values": {"": 1}}, Reason.BAD_TEXT),
+        (EVENT | {"time": "03/04/2026"}, Reason.BAD_TIME),
+        (EVENT | {"time": MICROS * 1_000}, Reason.BAD_TIME),
+        (EVENT | {"id": "x" * (limits.TEXT_LENGTH + 1)}, Reason.OVER_LIMIT),
+        (EVENT | {"values": dict.fromkeys(map(str, range(1_001)), 1)}, Reason.OVER_LIMIT),
+        (EVENT | {"extra": json.loads("[" * 40 + "]" * 40), "values": None}, Reason.OVER_LIMIT),
+        (b'{"device_id": "w-17", "extra": ' + b"[" * 100_000, Reason.OVER_LIMIT),
+    ],
+    ids=lambda value: value if isinstance(value, Reason) else "",
+)
+def test_a_bad_message_is_refused_with_its_reason_and_spoils_no_other(message, reason):
+    rows, refusals = decode(EVENT, message, EVENT)
+
+    assert [(refusal.position, refusal.reason) for refusal in refusals] == [(1, reason)]
+    assert rows.values.tolist() == [[62, 62]]
+
+
+anything = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5) | st.just(TIME),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3)
+    ),
+    max_leaves=6,
+)
+field_names = st.sampled_from([*SCAN, "device_id", "flagged", "id", "label", "resourceType", "x"])
+mutants = st.dictionaries(field_names, anything, max_size=3).map(
+    lambda changes: as_bytes(EVENT | SCAN | {"label": 1} | changes)
+)
+spliced = st.tuples(mutants, st.integers(0, 200), st.binary(max_size=4)).map(
+    lambda each: each[0][: each[1]] + each[2] + each[0][each[1] + 1 :]
+)
+
+
+@settings(max_examples=400, deadline=None, derandomize=True, database=None)
+@given(st.binary() | mutants | spliced | anything.map(as_bytes))
+def test_no_bytes_crash_a_decoder_or_poison_their_batch(payload):
+    for monitor, good in (WearableSettings(), EVENT), (ScanSettings(), SCAN):
+        decoder = Decoder(monitor)
+        runs, refusals = decoder.decode([as_bytes(good), payload, as_bytes(good)])
+        assert {refusal.position for refusal in refusals} <= {1}
+        assert {0, 2} <= {position for run in runs for position in run.messages.tolist()}
+        decoder.last_times([payload])
+        for read in decoder.split, decode_labels:
+            try:
+                read(payload)
+            except RefusedError as refused:
+                assert refused.detail  # noqa: PT017
+
+
+@pytest.mark.parametrize("per_message", [1, 1_000])
+def test_rows_survive_encoding(per_message):
+    bare = {"clinic_id": "leeds", "scan_id": 2, "time": "2026-03-02T08:15:00.000123Z"}
+    for messages in [SCAN, bare | {"values": {"eye": "left"}}], [bare, bare | {"score": 0.5}]:
+        rows, _ = decode(*messages, monitor=ScanSettings())
+
+        again, _ = decode(*encode_rows("scan", "leeds", rows, per_message), monitor=ScanSettings())
+
+        assert content(again) == content(rows)
+
+
+def test_labels_of_both_kinds_survive_encoding():
+    messages = [
+        {"clinic_id": "leeds", "scan_id": "s-1", "time": TIME, "label": 1, "monitor": "eyes"},
+        {"device_id": "w-17", "id": 5, "time": 1772439300, "label": False},
+    ]
+
+    labels = decode_labels(as_bytes(messages))
+
+    assert [(each.kind, each.case_id, each.label) for each in labels] == [
+        ("scan", "s-1", 1),
+        ("wearable", "5", 0),
+    ]
+    assert [decode_labels(encode_label(label))[0] for label in labels] == labels

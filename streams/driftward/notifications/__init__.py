@@ -1,0 +1,1 @@
+"""Webhooks: each alarm message to the receivers that want it, signed, until they accept it."""

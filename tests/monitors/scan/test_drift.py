@@ -175,10 +175,11 @@ def test_a_review_accepts_the_drift_or_keeps_the_baseline(rng, new_normal, raise
 def test_a_fault_mended_in_midweek_stays_resolved(rng):
     weeks = [scans(rng, 60, week, features=2) for week in range(1, 5)]
     weeks[0].values += 2
-    weeks[1].values[:, :40] += 2
-    clinic = Clinic(validation(features=2)).feed(weeks[0], weeks[1][:40])
+    weeks[1].values[:, :20] += 2
+    clinic = Clinic(validation(features=2)).feed(weeks[0][:-1], weeks[1][:20])
     clinic.review("input_drift", new_normal=False)
-    assert clinic.feed(weeks[1][40:], *weeks[2:]).story == []
+    assert clinic.feed(weeks[0][-1:], weeks[1][20:], *weeks[2:]).story == []
+    assert clinic.weeks[1].scans == 60
 
 
 def test_reviewed_scans_do_not_raise_the_alarm_again_once_the_fault_is_mended(rng):

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from driftward.cells import ABSENT
 from driftward.config.scan import ModelSettings, ScanSettings
 from driftward.errors import InputError
 from driftward.events.rows import concatenate
@@ -41,6 +42,37 @@ def test_batches_and_restarts_change_nothing(rng, has_reference):
     assert whole.weeks[5].scans == 260
     for kind in WeeklyPerformance, WeeklyEvidence, WeeklyDrift, DriftScore, Decision:
         assert repr(split.rows(kind)) == repr(whole.rows(kind))
+
+
+def spoil(rng, rows):
+    """Gaps, constants, extremes and mixed versions, each in some weeks and some rows."""
+
+    def some():
+        return rng.random(len(rows)) < rng.choice([0, 0, 0.1, 0.9, 1])
+
+    rows.values[0, some()] = rng.choice([np.nan, ABSENT, 7, 1e100, -1e100])
+    rows.fields["score"][some()] = rng.choice([np.nan, 0, 1, -5, 1e100])
+    rows.fields["referred"][some()] = rng.choice([np.nan, 0, 1])
+    rows.fields["embedding"][some()] = rng.choice([np.nan, 0, 3e38])
+    rows.fields["subject_id"] = np.where(some(), "p-1", None)
+    rows.fields["model_version"] = np.where(some(), rng.choice(["1", "1", "2"]), None)
+    return rows
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(20))
+def test_any_valid_scans_give_a_row_for_each_week_with_sound_figures(seed):
+    rng = np.random.default_rng(seed)
+    clinic = Clinic(validation(2, 3) if seed % 2 else None)
+    for week in range(1, 11):
+        rows = spoil(rng, scans(rng, rng.choice([2, 5, 40, 230]), week, features=2, width=3))
+        clinic.grade(rows, week + 1)
+        clinic.feed(rows).restart()
+    assert list(clinic.weeks) == list(range(1, 11))
+    for week in clinic.weeks.values():
+        shares = week.auc, week.trust, week.estimate, week.estimate_high, week.belief, week.p_below
+        assert all(share is None or 0 <= share <= 1 for share in shares)
+        assert week.harm is None or np.isfinite(week.harm)
 
 
 def test_the_running_week_has_a_partial_row_and_no_weekly_alarm(rng):

@@ -27,6 +27,7 @@ class BaselineState(msgspec.Struct):
     sent: list[str] = []  # the columns that the clinic has sent
     judged_from: dict[int, int] = {}  # by week: the rows before this one are not to be judged
     drifted_in: int | None = None  # the latest week that showed drift
+    reviewed_in: int | None = None  # the week that was running at the latest review
     untrusted_since: int | None = None  # the start of the present run of untrusted weeks
 
 

@@ -197,7 +197,9 @@ class ScanJudge(Judge[ScanState]):
         self, pane: Pane, track: Track, found: Assessment, time: int, *, interim: bool
     ) -> None:
         track.note(pane, found)
-        if drift := findings.drift_finding(found, self._settings):
+        drift = findings.drift_finding(found, self._settings)
+        # Late scans may bring up a week again that a review has dealt with.
+        if drift and pane.number >= (track.baseline.state.reviewed_in or pane.number):
             self.source.alarms.report(DRIFT, time, drift)
             for feature in drift.evidence["moved"]:
                 self.source.windows.mark(pane, feature, "drifted")

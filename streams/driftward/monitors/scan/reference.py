@@ -41,7 +41,8 @@ class DriftReference(msgspec.Struct, eq=False):
 def build_reference(rows: Rows, covariates: Collection[str], sample_size: int) -> DriftReference:
     features = tuple(name for name in rows.names if name not in covariates)
     rows = rows.aligned(features)
-    width = rows.fields[EMBEDDING].shape[1] if EMBEDDING in rows.fields else 0
+    embeddings = column_of(rows, EMBEDDING)
+    width = 0 if np.isnan(embeddings).all() else embeddings.shape[1]
     units = one_row_each(rows, units_of(rows))
     sampled = units[np.random.default_rng(len(units)).permutation(len(units))[:sample_size]]
     return DriftReference(

@@ -107,7 +107,7 @@ class Track:
             return
         if running:
             baseline.skip(running.number, len(running.log))
-            baseline.state.drifted_in = running.number
+            baseline.state.drifted_in = baseline.state.reviewed_in = running.number
         baseline.reviewed(new_normal)
 
     def _check(self, rows: Rows, *, interim: bool) -> DriftCheck | None:

@@ -79,7 +79,11 @@ def test_unclear_times_are_refused_until_the_flag_settles_them(cells, cause, tim
 
 def test_a_format_that_does_not_fit_is_refused():
     with pytest.raises(InputError, match="does not fit --time-format"):
-        at_times("2026-03-14", time_format="%d/%m/%Y")
+        at_times("03/14/2026", time_format="%d/%m/%Y")
+
+
+def test_a_format_meant_for_another_file_leaves_iso_times_alone():
+    assert times(at_times("2026-03-04", time_format="%d/%m/%Y")) == ["2026-03-04T00:00:00"]
 
 
 @pytest.mark.usefixtures("short_head")

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from driftward.errors import InputError
+from driftward.files import workspace
 from tests.support.files import column, read, write
 
 HEADER = "device_id,time,heart_rate,steps\n"
@@ -114,6 +115,13 @@ def test_a_workbook_is_read_from_its_longest_sheet():
     assert "read sheet 'Readings', not Sheet" in result.tally.notes[0]
     with pytest.raises(InputError, match="no sheet 'May', only Sheet, Readings"):
         read(Path("export.xlsx"), sheet="May")
+
+
+def test_work_that_cannot_spill_is_given_more_memory(monkeypatch):
+    monkeypatch.setattr(workspace, "_BASE_MEGABYTES", 1)
+    with workspace.open_workspace() as space:
+        space.make_room(0)
+        assert space.row("SELECT len(list(range)) FROM range(500000)") == (500_000,)
 
 
 def test_standard_input(monkeypatch):

@@ -70,6 +70,12 @@ def test_an_id_that_names_the_person_is_not_the_event_id():
     assert column(read("Id,time,hr\n5,2026-03-01,60\n", source_id="w"), "id") == ["5"]
 
 
+def test_ids_that_passed_through_floats():
+    result = read("device_id,time,hr\n17.0,2026-03-01,60\n1.23457E+11,2026-03-01,61\n")
+    assert result.events == [("17", DAY, {"hr": 60})]
+    assert "spreadsheet has rounded" in result.tally.lines()[1]
+
+
 def test_files_merge_by_source_then_time_then_their_order(monkeypatch):
     monkeypatch.setattr(merging, "_BATCH_CELLS", 12)
     result = read(
@@ -79,6 +85,12 @@ def test_files_merge_by_source_then_time_then_their_order(monkeypatch):
     assert [source for source, _, _ in result.events] == ["a", "a", "a", "a", "b"]
     assert column(result, "HRV") == [5, 2, 3, 4, 1]
     assert column(result, "steps") == [9, "absent", "absent", None, "absent"]
+
+
+def test_a_field_that_only_a_later_file_has():
+    result = read("clinic_id,scan_id,time,score\nleeds,0,2026-02-01,0.5\n", SCANS)
+    assert column(result, "embedding") == ["absent", [0.5, 0.25], "absent"]
+    assert column(result, "subject_id") == ["absent", "09", "absent"]
 
 
 def test_a_run_without_context_knows_it():

@@ -17,6 +17,7 @@ def test_a_table_has_numbers_text_and_subjects():
     np.testing.assert_array_equal(table.features["hr"], [np.nan, 61, 62])
     assert table.features["sex"].tolist() == ["f", None, "m"]
     assert table.subjects.tolist() == ["007", "7", None]
+    assert table.identifiers["row"].tolist() == ["1", "2", "3"]
     assert table.left_out == {"row": "an identifier", "who": "the subject", "date": "a time"}
 
 
@@ -26,6 +27,22 @@ def test_a_table_has_numbers_text_and_subjects():
 )
 def test_a_single_column(content, values):
     assert read_table(write(content), ReadOptions()).features["hr"].tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("content", "features"),
+    [
+        (",a,b\n0,1,2\n1,3,4\n", {"a": [1, 3], "b": [2, 4]}),
+        (",0,1\n0,5,6\n", {"0": [5], "1": [6]}),
+        ("id,660,940\n1,5,6\n", {"660": [5], "940": [6]}),
+        (",sex,site\np1,f,x\n", {"sex": ["f"], "site": ["x"]}),
+        ("name,value\nann,1\nbob,2\n", {"name": ["ann", "bob"], "value": [1, 2]}),
+        ("name,value\nhr,61\nhr,62\n", {"hr": [61, 62]}),
+    ],
+)
+def test_data_is_not_taken_for_a_header_nor_a_list_for_the_long_form(content, features):
+    table = read_table(write(content), ReadOptions())
+    assert {name: cells.tolist() for name, cells in table.features.items()} == features
 
 
 def test_a_reference_is_mapped_and_needs_no_time_or_source():

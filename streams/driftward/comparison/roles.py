@@ -9,7 +9,7 @@ import numpy as np
 
 from driftward.comparison.coding import head
 from driftward.comparison.frames import Column
-from driftward.files import headers
+from driftward import headers
 
 IDENTIFIER, TIME, LABEL = "an identifier", "a time", "a label"
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from driftward import headers
 from driftward.arrays import Floats, Texts
 from driftward.errors import InputError
-from driftward.files import headers
 from driftward.files.formats import display_name, open_table
 from driftward.files.loading import Wanted, load
 from driftward.files.long_form import widen
@@ -17,6 +17,8 @@ from driftward.files.table import Column, Table
 from driftward.files.tally import Tally
 from driftward.files.workspace import open_workspace, reading
 
+_IDENTIFIER = "an identifier"
+
 
 @dataclass
 class Columns:
@@ -24,6 +26,7 @@ class Columns:
 
     features: dict[str, Floats | Texts]
     subjects: Texts | None
+    identifiers: dict[str, Texts]
     left_out: dict[str, str]
     tally: Tally
 
@@ -39,17 +42,19 @@ def read_table(path: Path, options: ReadOptions, like: Iterable[str] = ()) -> Co
         subject = table.require(options.subject, "--subject") if options.subject else None
         left_out = _left_out(table, options, subject, strict=not spellings)
         features = [column for column in table.columns if column not in left_out]
-        texts = [subject] if subject else []
-        loaded = load(table, Wanted(features=features, texts=texts), options)
+        identifiers = [column for column, why in left_out.items() if why == _IDENTIFIER]
+        ids = [subject, *identifiers] if subject else identifiers
+        loaded = load(table, Wanted(features=features, ids=ids), options)
         if not features or not table.tally.used:
             raise InputError(f"there are no rows or no features to compare; {table.describe()}")
-        cells = [_cell_sql(column, column in loaded.numbers) for column in features + texts]
+        cells = [_cell_sql(column, column in loaded.numbers) for column in features + ids]
         arrays = workspace.database.sql(
             f"SELECT {', '.join(cells)} FROM {loaded.table} WHERE flaw IS NULL"
         ).fetchnumpy()
     return Columns(
         {_spelled(column, table, spellings): _plain(arrays[column.sql]) for column in features},
         _plain(arrays[subject.sql]) if subject else None,
+        {column.name: _plain(arrays[column.sql]) for column in identifiers},
         {column.name: reason for column, reason in left_out.items()},
         table.tally,
     )
@@ -71,7 +76,7 @@ def _left_out(
         elif only or column.reading:
             continue
         elif headers.is_identifier(column.name):
-            reasons[column] = "an identifier"
+            reasons[column] = _IDENTIFIER
         elif headers.is_time(column.name):
             reasons[column] = "a time"
     return reasons

@@ -25,11 +25,12 @@ class Wanted:
     features: list[Column] = field(default_factory=list)
     numbers: list[Column] = field(default_factory=list)
     truths: list[Column] = field(default_factory=list)
+    ids: list[Column] = field(default_factory=list)
     texts: list[Column] = field(default_factory=list)
     embedding: list[Column] = field(default_factory=list)
     times: dict[str, list[Column]] = field(default_factory=dict)
     required: list[Column] = field(default_factory=list)
-    """Texts without which a row is skipped. So it is without its `time`."""
+    """Ids without which a row is skipped. So it is without its `time`."""
     categories: list[Column] | None = None
     """The features that are kept even as text; by default, all."""
 
@@ -94,7 +95,7 @@ def _query(table: Table, wanted: Wanted, spelling: Spelling, options: ReadOption
     ]
     parsed += [
         f"{numbers.tidied(column.text)} AS {column.sql}_text"
-        for column in wanted.texts + spelling.categories
+        for column in wanted.ids + wanted.texts + spelling.categories
     ]
     checked = ["weight", "flaw"]
     for name, clock in spelling.clocks.items():
@@ -106,7 +107,8 @@ def _query(table: Table, wanted: Wanted, spelling: Spelling, options: ReadOption
             f"CASE WHEN {time} IS NULL THEN {timestamps.blank_sql(clock.cell)} END AS {name}_blank",
         ]
     absent = "'-inf'::DOUBLE" if table.sparse else _NAN
-    cells = {column: _text_sql(column) for column in wanted.texts}
+    cells = {column: f"nullif({column.sql}_text, '')" for column in wanted.texts}
+    cells |= {column: _id_sql(column) for column in wanted.ids}
     cells |= {column: _truth_sql(column) for column in wanted.truths}
     cells |= {column: _category_sql(column, table, options) for column in spelling.categories}
     cells |= {
@@ -129,11 +131,12 @@ def _number_sql(column: Column, absent: str, options: ReadOptions) -> str:
     return f"CASE WHEN {column.sql} IS NULL THEN {absent} ELSE {checked} END"
 
 
-def _text_sql(column: Column) -> str:
-    cell = f"{column.sql}_text"
-    if column.numeric:  # pandas stores whole ids as floats once one is missing
-        return f"nullif(regexp_replace({cell}, '\\.0$', ''), 'nan')"
-    return f"nullif({cell}, '')"
+def _id_sql(column: Column) -> str:
+    """pandas writes whole ids as 17.0 once one of them is missing."""
+    text = f"{column.sql}_text"
+    return (
+        rf"nullif(if(suffix({text}, '.0'), regexp_replace({text}, '^(\d+)\.0$', '\1'), {text}), '')"
+    )
 
 
 def _category_sql(column: Column, table: Table, options: ReadOptions) -> str:
@@ -165,9 +168,13 @@ def _flaws(wanted: Wanted, spelling: Spelling) -> list[tuple[str, str]]:
     if "time" in wanted.times:
         flaws += [("time_blank", "no time"), ("time IS NULL", "a time that cannot be read")]
     flaws += [(f"{column.sql} IS NULL", f"no {column.name}") for column in wanted.required]
+    for column in wanted.required:
+        rounded = rf"regexp_full_match({column.sql}, '\d\.\d+E\+\d+')"
+        reason = f"a {column.name} that a spreadsheet has rounded, as in 1.2E+11"
+        flaws.append((f"if(contains({column.sql}, '+'), {rounded}, false)", reason))
     if wanted.times:  # the limits are those of events
         longest = limits.TEXT_LENGTH
-        for column in wanted.texts + spelling.categories:
+        for column in wanted.ids + wanted.texts + spelling.categories:
             text, name = column.sql, column.name
             flaws += [
                 (f"contains({text}, chr(0))", f"a NUL in {name}"),

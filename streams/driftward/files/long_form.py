@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
+from driftward import headers
 from driftward.errors import InputError
-from driftward.files import headers
 from driftward.files.options import ReadOptions
 from driftward.files.table import Column, Table
 from driftward.files.workspace import literal
 from driftward.limits import FEATURES_PER_SOURCE
 
 _NAMES = ("feature", "metric", "variable", "measurement", "parameter", "signal", "name", "type")
+_COUNTERS = ("id", "index", "row")
 
 
 def widen(table: Table, options: ReadOptions) -> Table:
@@ -34,14 +35,11 @@ def widen(table: Table, options: ReadOptions) -> Table:
         f"any_value(coalesce({value.text}, '')) FILTER ({test}) AS w{at}"
         for at, test in enumerate(readings.values())
     ]
+    occurrence = _occurrence(table, long, f"{keys}, name, unit")
     table.workspace.make_room(len(others) + len(readings))
     wide = table.workspace.store(f"""
         SELECT {", ".join([keys, *cells])}, count(*) AS weight
-        FROM (
-            SELECT *, rowid AS position,
-                row_number() OVER (PARTITION BY {keys}, name, unit ORDER BY rowid) AS occurrence
-            FROM {long}
-        )
+        FROM (SELECT *, rowid AS position, {occurrence} AS occurrence FROM {long})
         GROUP BY {keys}, occurrence ORDER BY min(position)
     """)
     table.workspace.drop(long)
@@ -62,17 +60,27 @@ def _name_and_value(table: Table, options: ReadOptions) -> tuple[Column, Column]
     spoken_for = (options.source, options.subject, *options.features, *options.ignore)
     spoken_for += (*options.cohort, *options.context, *mapped.values())
     taken = {table.find(column) for column in spoken_for if column}
-    return None if taken & {name, value} else (name, value)
+    if taken & {name, value}:
+        return None
+    # Without times, a list of people and one figure for each has the same two columns.
+    timed = options.time or any(headers.is_time(column.name) for column in table.columns)
+    return (name, value) if timed or _distinct_share(table, name) <= 0.5 else None
+
+
+def _occurrence(table: Table, long: str, keys: str) -> str:
+    """A name that repeats at one moment starts another row. Numbering is slow, and seldom needed."""
+    (repeats,) = table.workspace.row(f"SELECT count(*) - count(DISTINCT hash({keys})) FROM {long}")
+    return f"row_number() OVER (PARTITION BY {keys} ORDER BY rowid)" if repeats else "1"
 
 
 def _numbers_rows(table: Table, column: Column) -> bool:
     """A counter or a row's own id would keep apart the readings that belong together."""
-    if not headers.is_identifier(column.name):
-        return False
-    distinct, rows = table.workspace.row(
-        f"SELECT count(DISTINCT {column.sql}), count(*) FROM {table.head}"
-    )
-    return bool(distinct == rows and headers.words(column.name) in ("id", "index", "row"))
+    return headers.words(column.name) in _COUNTERS and _distinct_share(table, column) == 1
+
+
+def _distinct_share(table: Table, column: Column) -> float:
+    query = f"SELECT count(DISTINCT {column.sql}) / greatest(count(*), 1) FROM {table.head}"
+    return float(table.workspace.row(query)[0])
 
 
 def _readings(table: Table, long: str, name: Column) -> dict[str, str]:

@@ -31,11 +31,11 @@ def merged_rows(
     categories = list(dict.fromkeys(name for sheet in sheets for name in sheet.categories))
     wanted = (*_EVENT_FIELDS, "label") if reference else _EVENT_FIELDS
     fields = [name for name in wanted if any(name in sheet.fields for sheet in sheets)]
-    union = " UNION ALL ".join(
-        _select(sheet, at, numbers, categories, fields) for at, sheet in enumerate(sheets)
-    )
     width = 4 + len(numbers) + len(categories) + len(fields)
     workspace.make_room(width)
+    union = _union(
+        workspace, [_select(one, at, numbers, categories, fields) for at, one in enumerate(sheets)]
+    )
     # Sorting by a source's rank is quicker than by its name, and so is finding where it ends.
     ranks = workspace.store(f"""
         SELECT source, (row_number() OVER (ORDER BY source) - 1)::INTEGER AS rank
@@ -55,6 +55,16 @@ def merged_rows(
                 yield sources[rank[start]], _without_absent(rows[start:end])
 
 
+def _union(workspace: Workspace, selects: list[str]) -> str:
+    """Files are copied into one table in turn: a query over all would hold blocks for each."""
+    if len(selects) == 1:
+        return selects[0]
+    table = workspace.store(selects[0])
+    for select in selects[1:]:
+        workspace.rows(f"INSERT INTO {table} {select}")
+    return f"FROM {table}"
+
+
 def _select(
     sheet: Sheet, file: int, numbers: list[str], categories: list[str], fields: list[str]
 ) -> str:
@@ -65,9 +75,10 @@ def _select(
         columns.append(f"{sheet.categories.get(name, 'NULL::VARCHAR')} AS category{at}")
     for name in fields:
         cell = sheet.fields.get(name, "NULL")
-        columns.append(
-            f"coalesce({cell}, {_NAN}) AS {name}" if name in _NUMBER_FIELDS else f"{cell} AS {name}"
-        )
+        if name in _NUMBER_FIELDS:
+            columns.append(f"coalesce({cell}, {_NAN}) AS {name}")
+        else:
+            columns.append(f"{cell}::{'FLOAT[]' if name == 'embedding' else 'VARCHAR'} AS {name}")
     return f"SELECT {', '.join(columns)} FROM {sheet.rows}"
 
 

@@ -18,8 +18,9 @@ from driftward.files.roles import (
     Roles,
     assign_roles,
     check_flags,
+    choices,
     context_of,
-    pick_monitor,
+    fitting_monitors,
 )
 from driftward.files.sheet import Sheet, parse_sheet
 from driftward.files.table import Table
@@ -103,10 +104,11 @@ def open_recording(
         sheets = []
         for table in filled:
             with reading(table.tally.file):
-                monitor = pick_monitor(table, config, options)
-                sheets.append(
-                    (monitor, _parse(table, config.monitors[monitor], options, spellings))
-                )
+                monitor, *others = fitting_monitors(table, config, options)
+                sheet = _parse(table, config.monitors[monitor], options, spellings)
+                if others and sheet.holds_events:
+                    raise InputError(f"several monitors fit: {choices([monitor, *others])}")
+                sheets.append((monitor, sheet))
         yield Recording(workspace, config, sheets, [t.tally for t in tables], options.monitor)
 
 
@@ -125,7 +127,7 @@ def _parse(
     if not (sheet.numbers or sheet.categories or outputs or settings.kind == "scan"):
         raise InputError(f"no column holds numbers; choose one with --feature: {table.describe()}")
     if "id" not in sheet.fields and (settings.kind == "scan" or "label" in sheet.fields):
-        return _with_ids(sheet)
+        return _with_ids(table.workspace, sheet)
     return sheet
 
 
@@ -156,7 +158,7 @@ def _skip_unlabelled(table: Table, sheet: Sheet) -> None:
     sheet.tally.notes.append(f"read as {counted(labels, 'label')}")
 
 
-def _with_ids(sheet: Sheet) -> Sheet:
+def _with_ids(workspace: Workspace, sheet: Sheet) -> Sheet:
     """Ids made from each row's content: the same in any order, and different for equal rows."""
     cells = sorted((sheet.numbers | sheet.categories).items())
     content = ["source", "time", *(cell for _, cell in cells)]
@@ -164,9 +166,9 @@ def _with_ids(sheet: Sheet) -> Sheet:
     if "embedding" in sheet.fields:
         content.append("embedding[:8]")
     joined = ", ".join(f"{cell}::VARCHAR" for cell in content)
-    rows = f"""(
+    rows = workspace.store(f"""
         SELECT *, digest || '-' || row_number() OVER equal_rows AS made_id
         FROM (SELECT *, md5(concat_ws('|', {joined}))[:16] AS digest FROM {sheet.rows})
         WINDOW equal_rows AS (PARTITION BY digest ORDER BY position)
-    )"""
+    """)
     return replace(sheet, rows=rows, fields=sheet.fields | {"id": "made_id"})

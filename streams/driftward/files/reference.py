@@ -31,7 +31,7 @@ def read_reference(
 
     `options` are the flags given for other files. They apply where this one has their columns.
     """
-    options = replace(options or ReadOptions(), time_format=None, sheet=None)
+    options = replace(options or ReadOptions(), sheet=None)
     with open_workspace() as workspace, reading(f"the reference {path}"):
         table = widen(open_table(workspace, Path(path), options), options)
         sheet = _parse(table, settings, options)
@@ -49,7 +49,8 @@ def _parse(table: Table, settings: AnyMonitorSettings, options: ReadOptions) -> 
     roles = assign_roles(table, settings, options)
     try:
         return parse_sheet(table, roles, settings, options, {}, reference=True)
-    except NoTimesError:
+    except NoTimesError as error:
+        table.tally.notes.append(f"read without times, since {error}")
         roles.left_out |= dict.fromkeys(roles.time, "a time")
         roles.time = []
         return parse_sheet(table, roles, settings, options, {}, reference=True)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from driftward import headers
 from driftward.config.common import Kind
 from driftward.config.deployment import AnyMonitorSettings, Config
 from driftward.errors import InputError
-from driftward.files import headers
 from driftward.files.options import ReadOptions
 from driftward.files.table import Column, Table
 from driftward.files.tally import listed
@@ -60,13 +60,12 @@ def check_flags(tables: Sequence[Table], options: ReadOptions) -> None:
                 raise InputError(f"{flag} names {name!r}, but {tables[0].describe()}")
 
 
-def pick_monitor(table: Table, config: Config, options: ReadOptions) -> str:
+def fitting_monitors(table: Table, config: Config, options: ReadOptions) -> list[str]:
+    """The monitor that was named, or those that the file's columns suit best."""
     if options.monitor is not None:
         if options.monitor not in config.monitors:
-            raise InputError(
-                f"there is no monitor {options.monitor!r}: {_choices(config.monitors)}"
-            )
-        return options.monitor
+            raise InputError(f"there is no monitor {options.monitor!r}: {choices(config.monitors)}")
+        return [options.monitor]
 
     def evidence(settings: AnyMonitorSettings) -> tuple[bool, bool, bool, bool]:
         kind, mapping = settings.kind, {**settings.fields, **options.fields}
@@ -80,13 +79,10 @@ def pick_monitor(table: Table, config: Config, options: ReadOptions) -> str:
         )
 
     scores = {name: evidence(settings) for name, settings in config.monitors.items()}
-    best = [name for name, score in scores.items() if score == max(scores.values())]
-    if len(best) > 1 and not table.find("monitor"):
-        raise InputError(f"more than one monitor could take this file: {_choices(best)}")
-    return best[0]
+    return [name for name, score in scores.items() if score == max(scores.values())]
 
 
-def _choices(names: Iterable[str]) -> str:
+def choices(names: Iterable[str]) -> str:
     return f"give --monitor one of {listed(list(names))}"
 
 
@@ -110,6 +106,8 @@ def assign_roles(table: Table, settings: AnyMonitorSettings, options: ReadOption
     _claim_chosen_features(table, roles, mapping, options)
     for name, spelled in fields.items():
         claim(name, [column for column in _found(table, [spelled]) if not column.reading])
+    if options.source_id and "source" in roles.fields:
+        roles.left_out[roles.fields.pop("source")] = "--source-id stands for it"
     roles.time = roles.time or _time_by_name(table, roles.taken())
     if settings.kind == "scan":
         roles.embedding = _embedding(table, mapping.get("embedding", "embedding"), roles.taken())
@@ -192,6 +190,8 @@ def _time_by_name(table: Table, taken: set[Column]) -> list[Column]:
         column for column in _found(table, ("time", "timestamp", "datetime")) if column in free
     ]
     likely = plain or [column for column in free if headers.is_time(column.name)]
+    if not plain and len(likely) == 1:
+        table.tally.notes.append(f"took the time from {likely[0].name}")
     return likely[:1] if plain or len(likely) == 1 else []
 
 

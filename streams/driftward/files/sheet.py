@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from driftward import limits
+from driftward import headers, limits
 from driftward.config.deployment import AnyMonitorSettings
 from driftward.errors import InputError
 from driftward.events.standards.measures import FEATURES
-from driftward.files import headers
 from driftward.files.loading import Loaded, Wanted, load
 from driftward.files.options import ReadOptions
 from driftward.files.roles import ID_FIELD, SOURCE_FIELD, TRUTH_FIELDS, Roles, context_of
@@ -52,11 +51,10 @@ def parse_sheet(
         )
     if not reference:
         _distrust_repeating_id(table, roles, settings, options)
-    loaded = load(table, _wanted(roles, settings, options, reference), options)
+    loaded = load(table, _wanted(roles, settings, reference), options)
     names = _feature_names(roles, loaded, settings, spellings)
     fields = {name: column.sql for name, column in roles.fields.items()}
-    source = fields.pop("source", "''")
-    source = literal(options.source_id) if options.source_id else source
+    source = fields.pop("source", literal(options.source_id or ""))
     if "label_time" in fields:
         fields["label_time"] = "label_time"
     if roles.cohort:
@@ -79,9 +77,7 @@ def parse_sheet(
     )
 
 
-def _wanted(
-    roles: Roles, settings: AnyMonitorSettings, options: ReadOptions, reference: bool
-) -> Wanted:
+def _wanted(roles: Roles, settings: AnyMonitorSettings, reference: bool) -> Wanted:
     wanted = Wanted(
         features=list(roles.features),
         texts=list(roles.cohort.values()),
@@ -94,10 +90,11 @@ def _wanted(
             wanted.times[name] = [column]
         elif name == "score":
             wanted.numbers.append(column)
+        elif name in ("source", "id", "subject_id"):
+            wanted.ids.append(column)
         else:
             (wanted.truths if name in TRUTH_FIELDS else wanted.texts).append(column)
-    required = [] if options.source_id else ["source"]
-    required += ["id"] if settings.kind == "scan" else []
+    required = ("source", "id") if settings.kind == "scan" else ("source",)
     if not reference:
         wanted.required = [roles.fields[name] for name in required if name in roles.fields]
     return wanted
@@ -141,7 +138,9 @@ def _feature_names(
     used = set()
     for column in loaded.numbers + loaded.categories:
         name = roles.features[column]
-        own = headers.words(name) if restyled and name == column.name else name
+        own = (
+            headers.words(name) if restyled and name == column.name and not column.reading else name
+        )
         known = spellings.setdefault(headers.key(name), own)
         names[column] = known if known not in used else column.name
         if names[column] in used or len(names[column]) > limits.TEXT_LENGTH:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from driftward import headers
 from driftward.errors import InputError
-from driftward.files import headers
 from driftward.files.tally import Tally, listed
 from driftward.files.workspace import Workspace
 

@@ -66,20 +66,29 @@ def find_clock(
     cell = cell_sql(columns)
     name = " and ".join(repr(column.name) for column in columns)
     examples = _examples(table, rows, cell)
-    if time_format is None:
-        clock = _suggested_clock(table, rows, cell, examples, name)
-    elif time_format in (*_EPOCH_UNITS, _EXCEL):
-        clock = Clock(cell, unit=time_format)
-    elif "%" in time_format:
-        clock = Clock(cell, (time_format, time_format.replace("%z", "Z")))
-    else:
-        raise InputError("--time-format takes a format such as %d/%m/%Y, or s, ms, us, ns or excel")
-    (read,) = table.workspace.row(
-        f"SELECT count(coalesce({clock.local_sql}, {clock.universal_sql})) FROM {rows}"
-    )
-    if 2 * read < sum(examples.values()):
+    cells = sum(examples.values())
+    if time_format is not None:
+        told = _told_clock(cell, time_format)
+        if 2 * _readable(table, rows, told) >= cells:
+            return told
+    # The flag may be meant for another file of the same run: years that come first need none.
+    clock = _suggested_clock(table, rows, cell, examples, name, time_format)
+    if 2 * _readable(table, rows, clock) < cells:
         raise NoTimesError(_unreadable(next(iter(examples)), name, time_format))
     return clock
+
+
+def _told_clock(cell: str, time_format: str) -> Clock:
+    if time_format in (*_EPOCH_UNITS, _EXCEL):
+        return Clock(cell, unit=time_format)
+    if "%" not in time_format:
+        raise InputError("--time-format takes a format such as %d/%m/%Y, or s, ms, us, ns or excel")
+    return Clock(cell, (time_format, time_format.replace("%z", "Z")))
+
+
+def _readable(table: Table, rows: str, clock: Clock) -> int:
+    either = f"coalesce({clock.local_sql}, {clock.universal_sql})"
+    return int(table.workspace.row(f"SELECT count({either}) FROM {rows}")[0])
 
 
 def cell_sql(columns: Sequence[Column]) -> str:
@@ -105,11 +114,13 @@ def _examples(table: Table, rows: str, cell: str) -> dict[str, int]:
 
 
 def _suggested_clock(
-    table: Table, rows: str, cell: str, examples: dict[str, int], name: str
+    table: Table, rows: str, cell: str, examples: dict[str, int], name: str, told: str | None
 ) -> Clock:
     suggested = {example: suggested_format(example) for example in examples}
     formats = tuple(dict.fromkeys(filter(None, suggested.values())))
     numeric = any(_is_number(example) and not one for example, one in suggested.items())
+    if told:
+        formats = tuple(one for one in formats if one.startswith("%Y"))
     if unsettled := [one for one in formats if FIRST in one]:
         example = next(example for example, one in suggested.items() if one == unsettled[0])
         order = _day_and_month(table, rows, cell, unsettled, f"{example!r} in {name}")

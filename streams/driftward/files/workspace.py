@@ -14,6 +14,7 @@ from driftward.errors import DriftwardError, InputError
 
 _THREADS = min(os.cpu_count() or 1, 4)
 _BASE_MEGABYTES = 32 * _THREADS
+_MOST_MEGABYTES = 4_096
 _MEGABYTES_A_COLUMN = 2 * _THREADS
 
 
@@ -22,7 +23,7 @@ class Workspace:
         self.database = database
         self._folder = folder
         self._serial = itertools.count()
-        self._columns = 0
+        self._megabytes = _BASE_MEGABYTES
 
     def new_file(self) -> Path:
         return self._folder / f"file{next(self._serial)}"
@@ -30,23 +31,32 @@ class Workspace:
     def store(self, query: str) -> str:
         """Keep a query's rows, in their order, and return the name of their table."""
         name = f"table{next(self._serial)}"
-        self.database.execute(f"CREATE TABLE {name} AS {query}")
+        self.rows(f"CREATE TABLE {name} AS {query}")
         return name
 
     def drop(self, name: str) -> None:
         self.database.execute(f"DROP TABLE {name}")
 
     def rows(self, query: str) -> list[tuple[Any, ...]]:
-        return self.database.execute(query).fetchall()
+        """Most work spills within the limit. What cannot is tried again with more memory."""
+        while True:
+            try:
+                return self.database.execute(query).fetchall()
+            except duckdb.OutOfMemoryException:
+                if self._megabytes >= _MOST_MEGABYTES:
+                    raise
+                self._allow(2 * self._megabytes)
 
     def row(self, query: str) -> tuple[Any, ...]:
         return self.rows(query)[0]
 
     def make_room(self, columns: int) -> None:
         """DuckDB pins a few blocks for each column, so memory follows width and never length."""
-        self._columns = max(self._columns, columns)
-        megabytes = _BASE_MEGABYTES + _MEGABYTES_A_COLUMN * self._columns
-        self.database.execute(f"SET memory_limit = '{megabytes}MB'")
+        self._allow(_BASE_MEGABYTES + _MEGABYTES_A_COLUMN * columns)
+
+    def _allow(self, megabytes: int) -> None:
+        self._megabytes = max(self._megabytes, megabytes)
+        self.database.execute(f"SET memory_limit = '{self._megabytes}MB'")
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TextIO
 
 from driftward.errors import InputError
-from driftward.files.formats.layout import find_header, usual_width
+from driftward.files.formats.layout import find_header, starts_with_units, usual_width
 from driftward.files.table import Column, Table
 from driftward.files.tally import Tally
 from driftward.files.workspace import Workspace, literal, literals
@@ -34,8 +34,11 @@ def open_delimited(workspace: Workspace, text: TextIO, tally: Tally) -> Table:
         rows, ends = _records(lines, separator)
     except csv.Error as error:
         raise InputError(f"this is not a table ({error})") from error
-    header, data = find_header(rows)
-    above = ends[data - 1]
+    header = find_header(rows)
+    above = ends[header]
+    if starts_with_units(rows[header + 1 :]):
+        tally.skipped["a row of units"] += 1
+        above = ends[header + 1]
     copy = workspace.new_file()
     with copy.open("w", encoding="utf-8", newline="") as out:
         _copy_records("".join(lines[above:]), text, out, separator, above)
@@ -77,7 +80,7 @@ def _fit(lines: list[str], separator: str) -> tuple[int, int]:
     rows, _ = _records(lines, separator)
     width, agreeing = usual_width(rows)
     try:
-        named = len(rows[find_header(rows)[0]])
+        named = len(rows[find_header(rows)])
     except InputError:
         return -1, width
     return (agreeing, width) if named > 1 else (0, -width)

@@ -6,6 +6,8 @@ import json
 from collections.abc import Iterator
 from typing import Any, TextIO
 
+import msgspec
+
 from driftward.errors import InputError
 from driftward.events import standards
 from driftward.files.formats.delimited import NO_CELL, scan
@@ -16,6 +18,7 @@ from driftward.files.workspace import Workspace
 _READING = "values."
 _MOST_COLUMNS = 20_000
 _PROBED_LINES = 5
+_NUMBERS = (int, float)
 _NOT_JSON, _NOT_AN_OBJECT = "not valid JSON", "not a JSON object"
 
 Record = dict[str, Any]
@@ -70,20 +73,26 @@ def _records(text: TextIO, tally: Tally) -> Iterator[Record]:
 
 
 def _documents(text: TextIO, tally: Tally) -> Iterator[object]:
-    """Read by the standard library, which takes the NaN that Python programs write."""
     start = list(itertools.islice((line for line in text if line.strip()), _PROBED_LINES))
     if not _one_a_line(start):
         try:
-            yield json.loads("".join(start) + text.read())
+            yield _decode("".join(start) + text.read())
         except (ValueError, RecursionError) as error:
             raise InputError(f"this is neither JSON nor JSON Lines ({error})") from error
         return
     for line in itertools.chain(start, text):
         try:
-            yield json.loads(line)
+            yield _decode(line)
         except (ValueError, RecursionError):
             if line.strip():
                 tally.skipped[_NOT_JSON] += 1
+
+
+def _decode(text: str) -> object:
+    try:
+        return msgspec.json.decode(text)
+    except msgspec.DecodeError:
+        return json.loads(text)  # slower, but takes the NaN that Python programs write
 
 
 def _one_a_line(start: list[str]) -> bool:
@@ -103,6 +112,8 @@ def _flat_rows(event: Record) -> list[Record]:
     cells: Record = {}
     lists: dict[str, list[Any]] = {}
     _flatten(event, "", cells, lists)
+    if not lists:
+        return [cells]
     if "time" not in lists:
         return [cells | {name: _spelled(items) for name, items in lists.items()}]
     if any(len(items) != len(lists["time"]) for items in lists.values()):
@@ -115,7 +126,9 @@ def _flat_rows(event: Record) -> list[Record]:
 
 def _flatten(node: Record, prefix: str, cells: Record, lists: dict[str, list[Any]]) -> None:
     for name, value in node.items():
-        if isinstance(value, dict):
+        if type(value) in _NUMBERS:
+            cells[prefix + name] = value
+        elif isinstance(value, dict):
             _flatten(value, f"{prefix}{name}.", cells, lists)
         elif isinstance(value, list):
             lists[prefix + name] = value

@@ -4,11 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from driftward import headers
 from driftward.errors import InputError
+from driftward.files.numbers import NULL_WORDS
 
 Grid = Sequence[Sequence[str]]
 
 _VALUE = re.compile(r"[-+]?[.,]?\d[\d.,:/\sTZeE+-]*([AP]M)?")
+_NO_HEADER = "no row of column names was found; put one above the data"
+_SURELY_NAMES = ("time", "timestamp", "id", "device_id", "clinic_id")
 _UNIT = re.compile(r"[(\[].*[)\]]")
 
 
@@ -18,28 +22,42 @@ def usual_width(rows: Grid) -> tuple[int, int]:
     return max(widths.items(), key=lambda item: (item[1], item[0]), default=(1, 0))
 
 
-def find_header(rows: Grid) -> tuple[int, int]:
-    """The position of the header, and of the first row of data.
+def find_header(rows: Grid) -> int:
+    """The first of the fullest rows of names above the data.
 
-    The header is the first of the fullest rows of words: titles and group names fill fewer cells,
-    and units come after it.
+    Titles and the names of groups fill fewer cells, and units come after it.
     """
     filled = [at for at, row in enumerate(rows) if _filled(row)]
     if not filled:
         raise InputError("the file is empty")
+    if _is_numbered(rows[filled[0]]):
+        return filled[0]
     widest = max(_filled(rows[at]) for at in filled)
     above_data = []
     for at in filled:
-        if _names(rows[at]):
+        if _holds_names(rows[at]):
             above_data.append(at)
         elif above_data and _filled(rows[at]) > max(2, widest // 2):
             break
-    header = max(above_data, key=lambda at: _filled(rows[at]), default=None)
+    # An index column has no name, and its header is as full as any.
+    header = max(above_data, key=lambda at: _filled(rows[at][1:]), default=None)
     if header is None or 2 * _filled(rows[header]) < widest:
-        raise InputError("no row of column names was found; put one above the data")
+        raise InputError(_NO_HEADER)
     if _filled(rows[header]) == 1 and any(_VALUE.fullmatch(rows[at][0]) for at in filled):
-        header = _last_before_values(rows, filled)
-    return header, header + 1 + _are_units(rows[header + 1 :])
+        return _last_before_values(rows, filled)
+    return header
+
+
+def starts_with_units(rows: Grid) -> bool:
+    """Whether the first row has words where the second has numbers."""
+    if len(rows) < 2 or _values(rows[0]):
+        return False
+    words = [
+        above.strip()
+        for above, below in zip(rows[0], rows[1], strict=False)
+        if _VALUE.fullmatch(below.strip()) and above.strip().lower() not in NULL_WORDS
+    ]
+    return len(words) > 1 or any(map(_UNIT.fullmatch, words))
 
 
 def _last_before_values(rows: Grid, filled: list[int]) -> int:
@@ -47,7 +65,7 @@ def _last_before_values(rows: Grid, filled: list[int]) -> int:
     first_value = next(at for at in filled if _VALUE.fullmatch(rows[at][0]))
     starts = [at for at in filled if at < first_value and at - 1 not in filled]
     if not starts:
-        raise InputError("no row of column names was found; put one above the data")
+        raise InputError(_NO_HEADER)
     return starts[-1]
 
 
@@ -59,18 +77,12 @@ def _values(row: Sequence[str]) -> int:
     return sum(1 for cell in row if _VALUE.fullmatch(cell.strip()))
 
 
-def _names(row: Sequence[str]) -> bool:
-    """Names are words, though pandas numbers the columns of an array: 0, 1, 2."""
-    digits = [cell.strip() for cell in row if _VALUE.fullmatch(cell.strip())]
-    return not digits or (len(digits) > 1 and digits == [str(n) for n in range(len(digits))])
+def _holds_names(row: Sequence[str]) -> bool:
+    """Names are words, but beside `time` or `id` they may be numbers, such as wavelengths."""
+    return not _values(row) or any(headers.words(cell) in _SURELY_NAMES for cell in row)
 
 
-def _are_units(rows: Grid) -> bool:
-    if len(rows) < 2 or _values(rows[0]) or not _filled(rows[0]):
-        return False
-    over_values = [
-        above.strip()
-        for above, below in zip(rows[0], rows[1], strict=False)
-        if _VALUE.fullmatch(below.strip()) and above.strip().upper() not in ("", "NA", "NAN")
-    ]
-    return len(over_values) > 1 or any(_UNIT.fullmatch(cell) for cell in over_values)
+def _is_numbered(row: Sequence[str]) -> bool:
+    """As pandas names the columns of an array: 0, 1, 2."""
+    cells = [cell for cell in row if cell]
+    return len(cells) > 1 and cells == [str(n) for n in range(len(cells))]

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from driftward.config.deployment import Config
+from driftward.drivers.fleet import FleetKeeper
 from driftward.drivers.progress import warmup_lines
+from driftward.drivers.silence import listen
 from driftward.errors import UnreachableError
 from driftward.store.database import Database
 from driftward.store.status import monitor_statuses
@@ -43,6 +45,8 @@ class Job:
 def database_jobs(database: Database, config: Config) -> Iterator[Job]:
     """Every worker runs these. One that must run once for the fleet takes a lock of its own."""
     yield Job("warm-up log", 5, _warmup_logger(database))
+    yield Job("fleet job", 3, FleetKeeper(database, config))
+    yield Job("silence job", 5, lambda: listen(database, config))
 
 
 def _warmup_logger(database: Database) -> Callable[[], None]:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from driftward.cli.recordings import Reading
     from driftward.config.deployment import Config
     from driftward.drivers.embedded import EmbeddedRun
+    from driftward.records.alarms import AlarmEvent
+    from driftward.store.database import Database
 
 app = typer.Typer()
 
@@ -52,6 +54,7 @@ def replay(
 
 def _run(reading: "Reading", settings: "Config", options: ReadOptions, as_json: bool) -> None:
     from driftward.drivers.embedded import EmbeddedRun
+    from driftward.drivers.fleet import judge_fleet
     from driftward.drivers.progress import warmup_lines
     from driftward.drivers.startup import start_monitor
     from driftward.store.database import open_database
@@ -61,14 +64,10 @@ def _run(reading: "Reading", settings: "Config", options: ReadOptions, as_json: 
         run = EmbeddedRun(
             database, lambda name: start_monitor(database, name, settings.monitors[name], options)
         )
-        labels = reading.recording.labels()
-        while batch := list(islice(labels, _LABELS_PER_COMMIT)):
-            run.add_labels(batch)
         raised = 0
-        for message in run.feed(reading.events("Replaying")):
+        for message in _alarms(reading, run, database, settings):
             print_alarm(message, as_json=as_json)
             raised += message.state == "raised"
-        run.refresh_labelled(settings.monitors)
         with database.read() as connection:
             statuses = monitor_statuses(connection)
     reading.print_account(aside=as_json)
@@ -77,6 +76,21 @@ def _run(reading: "Reading", settings: "Config", options: ReadOptions, as_json: 
     closing = f"{counted(raised, 'alarm')} raised. `driftward status` shows what is being watched."
     for line in (*_not_counted(run), *warming, closing):
         say(line, aside=as_json)
+
+
+def _alarms(
+    reading: "Reading", run: "EmbeddedRun", database: "Database", settings: "Config"
+) -> Iterator["AlarmEvent"]:
+    """Labels go first, so that each week's decision can use them. Fleets are judged last."""
+    from driftward.drivers.fleet import judge_fleet
+
+    labels = reading.recording.labels()
+    while batch := list(islice(labels, _LABELS_PER_COMMIT)):
+        run.add_labels(batch)
+    yield from run.feed(reading.events("Replaying"))
+    run.refresh_labelled(settings.monitors)
+    for name, monitor in settings.monitors.items():
+        yield from judge_fleet(database, name, monitor)
 
 
 def _not_counted(run: "EmbeddedRun") -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""What shows only across a fleet: cohorts that fare worse, shared causes, and silence."""

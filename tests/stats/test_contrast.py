@@ -48,7 +48,7 @@ def test_ks_is_scipys_and_psi_is_the_formula(reference, current):
 @pytest.mark.parametrize(
     ("m", "n"),
     [(130, 129), (565, 564), (500, 500), (1001, 500), (733, 521), (5000, 1000), (10_000, 7),
-     (10_001, 5), (20_000, 60), (40_320, 1440), (20_000, 20_000)],
+     (450, 40), (1120, 250), (10_001, 5), (20_000, 60), (40_320, 1440), (20_000, 20_000)],
 )  # fmt: skip
 def test_p_values_follow_scipys_at_every_size(m, n):
     rng = np.random.default_rng(m + n)

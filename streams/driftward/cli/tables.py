@@ -56,7 +56,7 @@ def read_columns(
         for line in found.tally.lines():
             say(line, aside=True)
     subjects = {options.subject: found.subjects} if options.subject else {}
-    return {**found.features, **subjects}, found.left_out
+    return {**found.identifiers, **found.features, **subjects}, found.left_out
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, text: int) -> None:

@@ -11,9 +11,11 @@ from driftward.arrays import Floats
 from driftward.cells import ABSENT, LARGEST_NUMBER, category
 from driftward.comparison.frames import Column
 from driftward.errors import InputError
+from driftward.stats.jit import kernel
 
 _NUMBERS = (Real, Decimal, np.bool_)
 _PANDAS_NULLS = ("NAType", "NaTType")
+_NO_VALUES = np.empty(0)
 
 
 def is_null(value: object) -> bool:
@@ -45,30 +47,31 @@ def encode(
 
     Columns may differ in length; the cells that one lacks are absent, not missing.
     """
-    longest = max((len(columns[name]) for name in names if name in columns), default=0)
-    cells = np.empty((len(names), longest))
-    coded = {}
-    for row, name in enumerate(names):
-        column = columns.get(name, cells[row, :0])
+    chosen = [columns.get(name, _NO_VALUES) for name in names]
+    cells = np.empty((len(names), max(map(len, chosen))))
+    for row, name, column in zip(cells, names, chosen, strict=True):
+        if len(column) < len(row):
+            row[len(column) :], row = ABSENT, row[: len(column)]
         if column.dtype.kind in "fiub" and name not in categorical:
-            cells[row, : len(column)], cells[row, len(column) :] = column, np.nan
+            row[:] = column
+            _drop_infinities(name, row)
         else:
-            coded[row], cells[row] = _encode_each(name, column, name in categorical, texts), np.nan
-    _drop_infinities(cells, names)
-    for row, name in enumerate(names):
-        if (length := len(columns.get(name, ()))) < longest:
-            cells[row, length:] = ABSENT
-        if row in coded:
-            cells[row, :length] = coded[row]
+            row[:] = _encode_each(name, column, name in categorical, texts)
     return cells
 
 
-def _drop_infinities(cells: Floats, names: Sequence[str]) -> None:
-    low, high = np.fmin.reduce(cells, None, initial=0), np.fmax.reduce(cells, None, initial=0)
-    if max(-low, high) > LARGEST_NUMBER:
-        for name, row in zip(names, cells, strict=True):
-            extreme = np.abs(row) > LARGEST_NUMBER
-            row[extreme] = [_number(name, value) for value in row[extreme]]
+def _drop_infinities(name: str, row: Floats) -> None:
+    if _has_extremes(row):
+        extreme = np.abs(row) > LARGEST_NUMBER
+        row[extreme] = [_number(name, value) for value in row[extreme]]
+
+
+@kernel
+def _has_extremes(row: Floats) -> bool:
+    found = 0
+    for index in range(len(row)):
+        found += abs(row[index]) > LARGEST_NUMBER
+    return found > 0
 
 
 def _number(name: str, value: float) -> float:

@@ -30,7 +30,7 @@ def as_frame(data: Data) -> Frame:
         return _named(data.items())
     if hasattr(data, "column_names"):
         return _named(zip(data.column_names, data.columns, strict=True))
-    if hasattr(data, "columns"):
+    if hasattr(data, "to_dict") and hasattr(data, "columns"):
         return _named(data.items() if hasattr(data, "items") else data.to_dict().items())
     array = as_array(data, "The table")
     if array.dtype.names:

@@ -14,7 +14,7 @@ from driftward.errors import InputError
 Names = str | Iterable[str]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class PreparedReference:
     """What `prepare` returns."""
 
@@ -55,7 +55,8 @@ class PreparedReference:
 
     def new_in(self, columns: Mapping[str, Column]) -> tuple[list[str], dict[str, str]]:
         """The columns that the reference lacks: features, and the rest with their reasons."""
-        new = {} if self.chosen else {n: c for n, c in columns.items() if n not in self.all_columns}
+        known = set(columns if self.chosen else self.all_columns)
+        new = {name: column for name, column in columns.items() if name not in known}
         others = roles.not_features(new, None) if new else {}
         return [name for name in new if name not in others], others
 

@@ -52,7 +52,7 @@ class Distributions(NamedTuple):
     texts: dict[float, str]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Comparison:
     """`drift_score` is the share of `features` that drifted. `result[name]` gives one of them."""
 

@@ -7,9 +7,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from driftward import headers
 from driftward.comparison.coding import head
 from driftward.comparison.frames import Column
-from driftward import headers
 
 IDENTIFIER, TIME, LABEL = "an identifier", "a time", "a label"
 

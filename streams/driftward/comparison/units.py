@@ -17,7 +17,7 @@ from driftward.stats.tables import Tables, tabulate
 _ALIKE = 1.2  # rows a subject, as a ratio between the two sides
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Units:
     """`rows` has the cells of each row, and `owners` its subject, if there are subjects."""
 

@@ -10,8 +10,7 @@ from driftward.stats.jit import kernel
 
 # SciPy's test counts lattice paths up to this size. Above it, it takes the one-sample law.
 _LARGEST_EXACT = 10_000
-# From this size of the smaller side, the corrected limit law is within 5% where p is over 1e-4.
-_SMALLEST_ASYMPTOTIC = 500
+_SMALLEST_ASYMPTOTIC = 40
 # Far below any level of significance; counting paths there would only cost time.
 _NEGLIGIBLE = 1e-12
 
@@ -55,17 +54,28 @@ def quick_p_value(distance: float, m: int, n: int) -> float:
         return _one_sample(distance, int(np.rint(m / (m + n) * n)))
     # Hodges' shift (1958, equation 5.3), less half a step of the lattice that distances lie on.
     shift = (m + 2 * n - 3 * math.gcd(m, n)) / (6 * math.sqrt(m * n * (m + n)))
-    p = _kolmogorov(distance * math.sqrt(m * n / (m + n)) + shift)
-    # Between nearly equal sizes the lattice beats against the bound, and the law settles later.
-    settled = _SMALLEST_ASYMPTOTIC * (6 if 0 < m - n < 10 else 1)
-    if n < settled and p > _NEGLIGIBLE:
-        return _share_of_paths_outside(distance, m, n)
-    return p
+    p = _limit_law(distance, m * n / (m + n), shift)
+    if p < _NEGLIGIBLE or _has_settled(m, n):
+        return p
+    return _share_of_paths_outside(distance, m, n)
 
 
 @kernel
-def _kolmogorov(z: float) -> float:
-    """The tail of the limit law: 2 Σ (-1)^(k-1) exp(-2 k² z²)."""
+def _has_settled(m: int, n: int) -> bool:
+    """Whether the limit law is close enough, by bounds found against the exact one. `m >= n`.
+
+    It is soonest for very unequal sizes, and last where `m` is nearly once or twice `n`.
+    """
+    if 0 < m - n < 10 or 0 < abs(m - 2 * n) < 5:
+        return n >= 3000
+    return n >= 500 or (n >= _SMALLEST_ASYMPTOTIC and m * m >= 5000 * n)
+
+
+@kernel
+def _limit_law(distance: float, size: float, shift: float) -> float:
+    """Kolmogorov's tail, 2 Σ (-1)^(k-1) exp(-2 k² z²), with z corrected for the finite size."""
+    z = distance * math.sqrt(size)
+    z += shift + z * (z * z - 1) / (9 * size)
     if z < 0.25:
         return 1.0
     total, sign = 0.0, 2.0
@@ -77,9 +87,8 @@ def _kolmogorov(z: float) -> float:
 
 @kernel
 def _one_sample(distance: float, n: int) -> float:
-    root = math.sqrt(n)
-    p = _kolmogorov(distance * root + 1 / (6 * root) + (distance * root - 1) / (4 * n))
-    if n >= 2 * _SMALLEST_ASYMPTOTIC or p < _NEGLIGIBLE or (p > 0.3 and distance < 0.5):
+    p = _limit_law(distance, float(n), 1 / (6 * math.sqrt(n)))
+    if n >= _SMALLEST_ASYMPTOTIC or (p > 0.3 and distance < 0.5):
         return p
     # In the tail the two sides hardly overlap: twice Birnbaum and Tingey's one-sided sum.
     total = log_choices = 0.0

@@ -4,9 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from functools import cache
+from itertools import filterfalse
 
 import sqlalchemy as sa
 
+from driftward.config.common import Kind
 from driftward.engine import Engine, Outcome
 from driftward.events.refusals import WRONG_CLOCK_DETAIL, Reason
 from driftward.events.rows import Rows
@@ -15,6 +17,7 @@ from driftward.records.alarms import AlarmEvent
 from driftward.records.cases import Label
 from driftward.records.pipeline import MonitorRow
 from driftward.store import rows, state
+from driftward.store.barring import DETAIL, Bar
 from driftward.store.database import Database
 from driftward.store.ledger import StoreLedger
 
@@ -30,12 +33,14 @@ class EmbeddedRun:
     def __init__(self, database: Database, monitor_named: Callable[[str], Monitor]) -> None:
         self._database, self._monitor_named = database, cache(monitor_named)
         self._labelled: dict[str, set[str]] = defaultdict(set)
+        self._bar = Bar()
         self.skipped: Counter[tuple[Reason, str]] = Counter()  # by reason and detail
         self.repeats = 0
 
     def add_labels(self, labels: Sequence[Label]) -> None:
         """Give all the labels before the events, so that each week's decision can use them."""
         with self._database.write() as connection:
+            labels = list(filterfalse(self._bar.refresh(connection).has_label, labels))
             rows.write(connection, labels)
         for label in labels:
             self._labelled[label.kind].add(label.source_id)
@@ -46,7 +51,9 @@ class EmbeddedRun:
             monitor = self._monitor_named(name)
             self._labelled[monitor.settings.kind] -= batch.keys()
             with self._database.write() as connection:
-                alarms = apply(connection, monitor, batch, self._count)
+                self._bar.refresh(connection)
+                admitted = dict(self._without_erased(monitor.settings.kind, batch))
+                alarms = apply(connection, monitor, admitted, self._count)
             yield from alarms
 
     def refresh_labelled(self, monitor_names: Iterable[str]) -> None:
@@ -58,6 +65,19 @@ class EmbeddedRun:
                 monitor = self._monitor_named(name)
                 with self._database.write() as connection:
                     refresh(connection, monitor, source_ids)
+
+    def _without_erased(
+        self, kind: Kind, batch: Mapping[str, Sequence[Rows]]
+    ) -> Iterator[tuple[str, list[Rows]]]:
+        for source_id, pieces in batch.items():
+            kept = []
+            for piece in () if self._bar.has_source(kind, source_id) else pieces:
+                erased = self._bar.subjects_among(kind, source_id, piece)
+                kept.append(piece[~erased] if erased.any() else piece)
+            if left_out := sum(map(len, pieces)) - sum(map(len, kept)):
+                self.skipped[Reason.ERASED, DETAIL] += left_out
+            if kept:
+                yield source_id, kept
 
     def _count(self, outcome: Outcome) -> None:
         self.repeats += outcome.repeats

@@ -46,7 +46,7 @@ class Bar:
         self._barred: dict[bytes, set[tuple[Scope, bytes]]] = defaultdict(set)
 
     def refresh(self, connection: sa.Connection) -> Self:
-        """Call it in the transaction that is to write. No erasure can then come between."""
+        """Within a write transaction it then stays true, since an erasure writes alone."""
         number = table(Erasure).c.number
         new = rows.fetch(connection, Erasure, rows.select(Erasure).where(number > self.number))
         if new:

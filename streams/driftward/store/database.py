@@ -16,6 +16,7 @@ from driftward.errors import InputError, StateError, UnreachableError
 from driftward.store.migrating import check_version, migrate
 
 _SQLITE_PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON")
+_WRITERS_LOCK = xxh32_intdigest(b"driftward writers")
 # A lost server is noticed within about 20 s, even where no packet says that it has gone.
 _POSTGRES_OPTIONS = {
     "connect_timeout": 5,
@@ -62,10 +63,13 @@ class Database:
             raise
 
     @contextmanager
-    def write(self) -> Iterator[sa.Connection]:
-        """One transaction. On SQLite it holds the write lock from its start."""
+    def write(self, *, alone: bool = False) -> Iterator[sa.Connection]:
+        """One transaction. With `alone`, and always on SQLite, no other writer overlaps it."""
         with self.read() as connection, connection.begin():
-            if not self.is_postgres:
+            if self.is_postgres:
+                take = "pg_advisory_xact_lock" if alone else "pg_advisory_xact_lock_shared"
+                connection.exec_driver_sql(f"SELECT {take}({_WRITERS_LOCK})")
+            else:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 

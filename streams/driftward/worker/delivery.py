@@ -8,11 +8,12 @@ from typing import Self
 import numpy as np
 
 from driftward.config.common import Kind
-from driftward.engine import Engine, Outcome
+from driftward.engine import Engine
 from driftward.events.decoding import Decoder, Run
 from driftward.events.encoding import encode_rows
-from driftward.events.refusals import WRONG_CLOCK_DETAIL, Reason
+from driftward.events.refusals import WRONG_CLOCK_DETAIL, Reason, Refusal, refusals_of
 from driftward.events.rows import Rows
+from driftward.store.barring import DETAIL, Bar
 from driftward.worker.parking import Release
 from driftward.worker.shards import EventShard, Inbox, Rejected
 
@@ -69,23 +70,27 @@ class Mail:
         return Run(run.rows[order], run.messages[order])
 
 
-def deliver(mail: Mail, decoder: Decoder, engine: Engine) -> tuple[list[Rejected], int]:
+def deliver(mail: Mail, decoder: Decoder, engine: Engine, bar: Bar) -> tuple[list[Rejected], int]:
     """The messages to reject, and how many events were offered."""
     runs, refusals = decoder.decode(mail.payloads)
     rejected = [mail.reject(*refusal) for refusal in refusals]
+    kind = engine.monitor.settings.kind
     for run in map(mail.in_order, runs):
+        if (erased := bar.subjects_among(kind, mail.errand.source_id, run.rows)).any():
+            rejected += _refused(mail, run, refusals_of(erased, Reason.ERASED, DETAIL))
+            run = Run(run.rows[~erased], run.messages[~erased])
         outcome = engine.absorb(mail.errand.source_id, run.rows)
-        rejected += _refused(mail, run, outcome)
+        rejected += _refused(mail, run, outcome.refusals)
         for at in range(len(outcome.wrong_clock)):
             event = outcome.wrong_clock[at : at + 1]
-            rejected.append(_wrong_clock(mail, runs, event, engine.monitor.settings.kind))
+            rejected.append(_wrong_clock(mail, runs, event, kind))
     return rejected, sum(len(run.rows) for run in runs)
 
 
-def _refused(mail: Mail, run: Run, outcome: Outcome) -> Iterator[Rejected]:
-    if not outcome.refusals:
+def _refused(mail: Mail, run: Run, refusals: list[Refusal]) -> Iterator[Rejected]:
+    if not refusals:
         return
-    by_event = {refusal.position: refusal for refusal in outcome.refusals}.values()
+    by_event = {refusal.position: refusal for refusal in refusals}.values()
     counts = Counter((int(run.messages[at]), reason, detail) for at, reason, detail in by_event)
     events = np.bincount(run.messages)
     for (message, reason, detail), count in counts.items():

@@ -10,7 +10,10 @@ from driftward.drivers.fleet import FleetKeeper
 from driftward.drivers.progress import warmup_lines
 from driftward.drivers.silence import listen
 from driftward.errors import UnreachableError
+from driftward.notifications.courier import Courier
 from driftward.store.database import Database
+from driftward.store.retention import apply_retention
+from driftward.store.reviews import wake_snoozed
 from driftward.store.status import monitor_statuses
 from driftward.worker.health import Health
 from driftward.worker.logs import log_fault
@@ -45,6 +48,13 @@ class Job:
 def database_jobs(database: Database, config: Config) -> Iterator[Job]:
     """Every worker runs these. One that must run once for the fleet takes a lock of its own."""
     yield Job("warm-up log", 5, _warmup_logger(database))
+    yield Job("snooze timer", 1, lambda: wake_snoozed(database))
+    for name, webhook in config.webhooks.items():
+        yield Job(f"webhook {name}", 0.5, Courier(database, name, webhook).deliver_due)
+    if keep := config.retention.period:
+        retention = Job("retention", 3_600, lambda: apply_retention(database, keep))
+        retention.wake.set()  # A worker that is restarted often must prune too.
+        yield retention
     yield Job("fleet job", 3, FleetKeeper(database, config))
     yield Job("silence job", 5, lambda: listen(database, config))
 

@@ -8,6 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
+from itertools import filterfalse
 
 import sqlalchemy as sa
 from aiokafka.partitioner import murmur2
@@ -17,11 +18,13 @@ from driftward.drivers.embedded import refresh
 from driftward.monitors.judge import Monitor
 from driftward.records.pipeline import Offset
 from driftward.store import offsets, rows
+from driftward.store.barring import Bar
 from driftward.store.database import Database
 from driftward.worker import metrics, parking
 from driftward.worker.batches import Partition
 from driftward.worker.claims import Claims, progress_of
 from driftward.worker.delivery import Errand
+from driftward.worker.erased import censored, turn_away
 from driftward.worker.publishing import Publisher
 from driftward.worker.scheduling import due_inboxes
 from driftward.worker.shards import EventShard, LabelShard, Shard
@@ -41,7 +44,10 @@ class Pipeline:
     ) -> None:
         self._config, self._database = config, database
         self._publisher, self._on_alarm = publisher, on_alarm
-        self.stations = {monitor.name: Station(monitor, database) for monitor in monitors}
+        self._bar = Bar()
+        self.stations = {
+            monitor.name: Station(monitor, database, self._bar) for monitor in monitors
+        }
         self.claims = Claims()
         self.shards: dict[Partition, Shard] = {}
         self.stored: dict[Partition, Offset] = {}  # of every partition, as of this round
@@ -74,7 +80,7 @@ class Pipeline:
             labels = [label for shard in shards for label in shard.labels]
 
             def write(connection: sa.Connection) -> None:
-                rows.write(connection, labels)
+                rows.write(connection, filterfalse(self._bar.has_label, labels))
                 for _, station in sorted(self.stations.items()):
                     kind = station.monitor.settings.kind
                     if sources := {label.source_id for label in labels if label.kind == kind}:
@@ -87,6 +93,7 @@ class Pipeline:
     def errands(self, now: float, *, everything: bool) -> list[Errand]:
         """What is due, the most urgent first."""
         with self._database.read() as connection:
+            self._bar.refresh(connection)
             self.stored = offsets.by_partition(rows.fetch(connection, Offset))
             homes = parking.homes_with_parked(connection)
             releases = {
@@ -133,7 +140,7 @@ class Pipeline:
         for shard in self.event_shards:
             self._settle_homes(shard)
         parked = [
-            parking.park(shard, source_id, self.stations[shard.monitor].homes[source_id] or 0)
+            parking.park(shard, source_id, self.stations[shard.monitor].homes.get(source_id) or 0)
             for shard in self.event_shards
             for source_id in shard.strays
         ]
@@ -141,7 +148,10 @@ class Pipeline:
         def write(connection: sa.Connection) -> None:
             for name, work in works.items():
                 self.stations[name].store(connection, work)
-            rows.write(connection, parked)
+            kept = (
+                row for row in parked if not self.stations[row.monitor].is_erased(row.source_id)
+            )
+            rows.write(connection, kept)
 
         labelless = [s for s in self.shards.values() if not getattr(s, "labels", None)]
         self._commit(labelless, works, write)
@@ -162,9 +172,10 @@ class Pipeline:
         done = {errand.inbox for work in works.values() for errand in work.errands}
         progress = {shard: progress_of(shard, shard.next_offset(done)) for shard in shards}
         rejected = [each for holder in (*progress, *works.values()) for each in holder.rejected]
-        rejects = self._publisher.publish_rejects(rejected)
+        rejects = self._publisher.publish_rejects([censored(r, self._bar) for r in rejected])
         with metrics.commit_seconds.time(), self._database.write() as connection:
             offsets.advance(connection, {s.partition: offset for s, offset in progress.items()})
+            self._bar.refresh(connection)
             write(connection)
             rows.write(connection, rejects)
         for shard, offset in progress.items():
@@ -175,9 +186,13 @@ class Pipeline:
         """A source belongs where its first keyed message came, or else where Kafka would put it."""
         station, (topic, here) = self.stations[shard.monitor], shard.partition
         count = sum(each[0] == topic for each in self.stored)
+        station.forget_erased()
         unknown = (each for each in shard.strays if each not in station.homes)
         proposals = {each: (murmur2(each.encode()) & 0x7FFFFFFF) % count for each in unknown}
-        station.settle_homes(proposals | {each.source_id: here for each in shard.inboxes.values()})
+        proposals |= {each.source_id: here for each in shard.inboxes.values()}
+        station.settle_homes(proposals)
+        for source_id in filterfalse(station.homes.__contains__, proposals):
+            turn_away(shard, source_id)
         for inbox in list(shard.inboxes.values()):
             if station.homes[inbox.source_id] != here:
                 shard.send_away(inbox)

@@ -17,6 +17,7 @@ from driftward.events.messages import RejectMessage
 from driftward.events.refusals import FIXES, Reason
 from driftward.kafka.connection import connect
 from driftward.kafka.topics import LARGEST_REJECT
+from driftward.notifications.queue import enqueue
 from driftward.records.pipeline import Outgoing, Reject
 from driftward.store import rows
 from driftward.store.database import Database, hold_lock
@@ -52,6 +53,7 @@ class Publisher:
                 outgoing = rows.fetch(connection, Outgoing, oldest)
                 messages = [(each.source_id.encode(), each.message.encode()) for each in outgoing]
                 self._send(self._config.alarms_topic, messages)
+                enqueue(connection, self._config.webhooks, outgoing)
                 rows.delete_keys(connection, Outgoing, [(o.alarm_id, o.sequence) for o in outgoing])
 
     def publish_rejects(self, rejected: Sequence[Rejected]) -> list[Reject]:

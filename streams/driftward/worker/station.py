@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from typing import TypeVar
 
 import sqlalchemy as sa
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from driftward.events.refusals import Reason
 from driftward.monitors.judge import Monitor
 from driftward.records.pipeline import Owner
 from driftward.store import state
+from driftward.store.barring import Bar
 from driftward.store.database import Database
 from driftward.store.ledger import StoreLedger
 from driftward.worker.delivery import Errand, Mail, deliver
@@ -21,9 +23,11 @@ from driftward.worker.logs import log_fault
 from driftward.worker.parking import store_releases
 from driftward.worker.shards import Rejected
 
+T = TypeVar("T")
+
 
 class StaleStateError(Exception):
-    """A review, a reset or a label changed a source while the engine worked on it."""
+    """A review, a reset, an erasure or a label changed a source while the engine worked on it."""
 
 
 @dataclass
@@ -39,25 +43,41 @@ class Work:
 
 
 class Station:
-    def __init__(self, monitor: Monitor, database: Database) -> None:
-        self.monitor, self._database = monitor, database
+    def __init__(self, monitor: Monitor, database: Database, bar: Bar) -> None:
+        self.monitor, self._database, self._bar = monitor, database, bar
+        self._last_erasure = bar.number
         self.decoder = Decoder(monitor.settings)
         self._ledger = StoreLedger(database.read)
         self.engine = Engine(monitor, self._ledger)
         self.homes: dict[str, int | None] = {}
         self._loaded: dict[str, Owner] = {}  # as each was when its state in memory was stored
 
+    def is_erased(self, source_id: str) -> bool:
+        return self._bar.has_source(self.monitor.settings.kind, source_id)
+
+    def forget_erased(self) -> None:
+        """They lose their homes here, so that sources with a home need no check."""
+        if self._last_erasure != self._bar.number:
+            self._last_erasure = self._bar.number
+            self.forget(list(filter(self.is_erased, self._loaded)))
+            self.homes = self._without_erased(self.homes)
+
     def settle_homes(self, proposals: Mapping[str, int]) -> None:
-        """Learn these sources' partitions. A new source takes the one proposed."""
-        if unknown := {each: home for each, home in proposals.items() if each not in self.homes}:
+        """Learn these sources' partitions. A new one takes that proposed; an erased one, none."""
+        unknown = {each: home for each, home in proposals.items() if each not in self.homes}
+        if self._without_erased(unknown):
             with self._database.write() as connection:
-                owners = state.adopt(connection, self.monitor.name, unknown)
+                self._bar.refresh(connection)
+                owners = state.adopt(connection, self.monitor.name, self._without_erased(unknown))
             self.homes |= {source_id: owner.partition for source_id, owner in owners.items()}
 
     def load(self, errands: Sequence[Errand]) -> None:
         """Make sure that the state in memory is the stored one."""
         name, homes = self.monitor.name, {e.source_id: e.shard.partition[1] for e in errands}
         with self._database.write() as connection:
+            self._bar.refresh(connection)
+            self.forget_erased()
+            homes = self._without_erased(homes)
             owners = state.find_owners(connection, name, homes, lock=True)
             homed = {each for each, owner in owners.items() if owner.partition is not None}
             if homeless := {each: home for each, home in homes.items() if each not in homed}:
@@ -70,10 +90,11 @@ class Station:
 
     def run(self, errand: Errand, work: Work) -> None:
         source_id = errand.source_id
-        owner = self._loaded[source_id]
+        if not (owner := self._loaded.get(source_id)):  # It has just been erased.
+            return
         mail = Mail.of(errand, owner.next_offset)
         try:
-            rejected, events = deliver(mail, self.decoder, self.engine)
+            rejected, events = deliver(mail, self.decoder, self.engine, self._bar)
             changes = self.engine.settle()
             work.parts |= self.engine.flush()
             work.changes.records += changes.records
@@ -120,3 +141,6 @@ class Station:
         loaded = self._loaded.items()
         self.forget([each for each, owner in loaded if (owner.arrived_at or since) <= since])
         self.homes.clear()
+
+    def _without_erased(self, by_source: Mapping[str, T]) -> dict[str, T]:
+        return {each: value for each, value in by_source.items() if not self.is_erased(each)}

@@ -57,7 +57,7 @@ def test_a_group_goes_on_from_the_last_alarm_that_it_finished_with(deployment):
             deployment.broker,
             config=deployment.config_file,
             group=deployment.prefix,
-            idle_seconds=1,
+            idle_seconds=0,
         )
 
     publish(deployment, alarm(1))

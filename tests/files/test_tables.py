@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from driftward.config.scan import ScanSettings
+from driftward.config.wearable import WearableSettings
 from driftward.errors import InputError
 from driftward.files.columns import read_table
 from driftward.files.options import ReadOptions
@@ -47,7 +48,7 @@ def test_data_is_not_taken_for_a_header_nor_a_list_for_the_long_form(content, fe
 
 def test_a_reference_is_mapped_and_needs_no_time_or_source():
     file = write("patient_id,Time,p,truth,sex,HR\n9,5,0.9,1,f,80\n1,6,0.2,,m,\n")
-    fields = {"score": "p", "label": "truth", "subject_id": "patient_id"}
+    fields = {"score": "p", "label": "truth", "subject_id": "patient_id", "sex": "sex"}
     reference = read_reference(file, ScanSettings(fields=fields))
     assert list(events_of("", reference.rows)) == [
         ("", "1970-01-01T00:00:00", {"HR": 80, "sex": "f", "score": 0.9, "subject_id": "9"}),
@@ -56,9 +57,10 @@ def test_a_reference_is_mapped_and_needs_no_time_or_source():
     np.testing.assert_array_equal(reference.labels, [1, np.nan])
 
 
-def test_free_text_in_a_reference_is_no_feature():
-    file = write("score,note\n" + "".join(f"0.5,seen by {n}\n" for n in range(30)))
+def test_text_in_a_reference_is_a_category_only_for_wearables_and_never_if_free():
+    file = write("score,pose,note\n" + "".join(f"0.5,sit,seen by {n}\n" for n in range(30)))
     assert read_reference(file, ScanSettings()).rows.names == ()
+    assert read_reference(file, WearableSettings()).rows.names == ("pose",)
 
 
 def test_a_reference_with_nothing_to_judge_by_is_refused():

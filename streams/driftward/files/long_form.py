@@ -68,7 +68,7 @@ def _name_and_value(table: Table, options: ReadOptions) -> tuple[Column, Column]
 
 
 def _occurrence(table: Table, long: str, keys: str) -> str:
-    """A name that repeats at one moment starts another row. Numbering is slow, and seldom needed."""
+    """A name that repeats at one moment starts another row. That is rare, and slow to number."""
     (repeats,) = table.workspace.row(f"SELECT count(*) - count(DISTINCT hash({keys})) FROM {long}")
     return f"row_number() OVER (PARTITION BY {keys} ORDER BY rowid)" if repeats else "1"
 

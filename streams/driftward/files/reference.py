@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 def read_reference(
     path: str | Path, settings: AnyMonitorSettings, options: ReadOptions | None = None
 ) -> Reference:
-    """Rows stay in the file's order, at time zero if it has no times. Text gives categories.
+    """Rows stay in the file's order, at time zero if it has no times.
 
     `options` are the flags given for other files. They apply where this one has their columns.
     """

@@ -83,7 +83,8 @@ def _wanted(roles: Roles, settings: AnyMonitorSettings, reference: bool) -> Want
         texts=list(roles.cohort.values()),
         embedding=roles.embedding,
         times={"time": roles.time} if roles.time else {},
-        categories=None if reference else roles.chosen,
+        # A golden set's notes and origins would count as features that no scan has.
+        categories=None if reference and settings.kind == "wearable" else roles.chosen,
     )
     for name, column in roles.fields.items():
         if name == "label_time":

@@ -5,6 +5,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Generator
 from contextlib import closing, suppress
+from typing import Any
 
 import msgspec
 from kafka import KafkaConsumer
@@ -18,6 +19,7 @@ from driftward.records.alarms import AlarmEvent
 log = logging.getLogger(__name__)
 
 _REMEMBERED = 100_000
+_SECONDS_TO_CATCH_UP = 30
 _decoder = msgspec.json.Decoder(AlarmEvent)
 
 
@@ -41,7 +43,7 @@ def alarm_messages(
     with closing(consumer):
         consumer.subscribe([config.alarms_topic])
         last_news = time.monotonic()
-        while idle_seconds is None or time.monotonic() - last_news < idle_seconds:
+        while idle_seconds is None or not _is_done(consumer, last_news + idle_seconds):
             records = [one for batch in consumer.poll(200).values() for one in batch]
             alarms = filter(None, (_decode(record.value) for record in records))
             for alarm in alarms:
@@ -56,6 +58,15 @@ def alarm_messages(
                     consumer.commit()
             if records:
                 last_news = time.monotonic()
+
+
+def _is_done(consumer: Any, deadline: float) -> bool:
+    """Joining a group and fetching take time, which must not pass for an empty topic."""
+    overdue = time.monotonic() - deadline
+    if not 0 <= overdue < _SECONDS_TO_CATCH_UP:
+        return overdue > 0
+    ends = consumer.end_offsets(list(consumer.assignment()))
+    return bool(ends) and all(consumer.position(place) >= end for place, end in ends.items())
 
 
 def _decode(payload: bytes | None) -> AlarmEvent | None:

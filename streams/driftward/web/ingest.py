@@ -1,17 +1,18 @@
 """HTTP ingest, for gateways that have no Kafka client."""
 
 import threading
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Literal
 
+import anyio
 import msgspec
 from fastapi import APIRouter, HTTPException, Request, Response
-from fastapi.concurrency import run_in_threadpool
 
 from driftward import limits
 from driftward.config.deployment import Config
-from driftward.errors import DriftwardError, InputError
+from driftward.errors import DriftwardError, InputError, UnreachableError
 from driftward.events import standards
 from driftward.events.parsing import parse
 from driftward.events.refusals import FIXES, RefusedError
@@ -19,7 +20,8 @@ from driftward.kafka.producer import Publisher
 from driftward.kafka.screening import Screen, Screened
 
 _MOST_EVENTS = 50_000
-_SECONDS_TO_RETRY = "5"
+_SECONDS_TO_RETRY = 5
+_REQUESTS_AT_ONCE = 32
 _anything = msgspec.json.Decoder()
 
 
@@ -39,6 +41,7 @@ class _Gateway:
         self._config = config
         self._lock = threading.Lock()
         self._publisher: Publisher | None = None
+        self._failure, self._next_attempt = "", 0.0
 
     def forward(self, body: bytes, lines: bool, screen: Callable[..., Screened]) -> Response:
         payloads = _payloads(body, lines)
@@ -46,10 +49,10 @@ class _Gateway:
         try:
             if messages:
                 self._connected().publish(messages)
-        except DriftwardError as error:
-            if isinstance(error, InputError) and self._publisher:
-                raise HTTPException(413, str(error)) from None
-            raise HTTPException(503, str(error), {"Retry-After": _SECONDS_TO_RETRY}) from None
+        except InputError as error:
+            raise HTTPException(413, str(error)) from None
+        except UnreachableError as error:
+            raise HTTPException(503, str(error), {"Retry-After": str(_SECONDS_TO_RETRY)}) from None
         rejected = [
             {"index": index, "reason": reason, "detail": detail, "fix": FIXES[reason]}
             for index, reason, detail in refusals
@@ -67,17 +70,28 @@ class _Gateway:
 
     def _connected(self) -> Publisher:
         with self._lock:
-            self._publisher = self._publisher or Publisher(self._config)
+            # Requests that queued behind a failed attempt must not each wait for another.
+            if self._publisher is None and time.monotonic() >= self._next_attempt:
+                try:
+                    self._publisher = Publisher(self._config)
+                except DriftwardError as error:
+                    self._failure = str(error)
+                    self._next_attempt = time.monotonic() + _SECONDS_TO_RETRY
+            if self._publisher is None:
+                raise UnreachableError(self._failure)
             return self._publisher
 
 
 def ingest_router(config: Config) -> APIRouter:
     gateway, screen = _Gateway(config), Screen(config)
+    # Threads of its own, so that a stalled broker cannot take those that serve the console.
+    threads = anyio.CapacityLimiter(_REQUESTS_AT_ONCE)
     router = APIRouter(prefix="/api", tags=["ingest"], lifespan=gateway.lifespan)
 
     async def answer(request: Request, check: Callable[..., Screened]) -> Response:
         lines = _is_json_lines(request)
-        return await run_in_threadpool(gateway.forward, await _body(request), lines, check)
+        body = await _body(request)
+        return await anyio.to_thread.run_sync(gateway.forward, body, lines, check, limiter=threads)
 
     @router.post("/events/{monitor}")
     async def post_events(monitor: str, request: Request, source: str | None = None) -> Response:

@@ -55,15 +55,15 @@ class DataPoint(msgspec.Struct):
 
 
 def recognises(document: dict[str, Any]) -> bool:
+    if "time" in document:
+        return False
     header, body = document.get("header"), document.get("body", document)
     if isinstance(body, dict) and "effective_time_frame" in body:
         return True
     if isinstance(header, dict) and "schema_id" in header and "body" in document:
         return True
     # A body with no time frame, so that it is refused for what it lacks.
-    return "time" not in document and (
-        document.keys() == {"step_count"} or all(map(_is_unit_value, document.values() or [0]))
-    )
+    return document.keys() == {"step_count"} or all(map(_is_unit_value, document.values() or [0]))
 
 
 def translate(document: dict[str, Any]) -> Event:

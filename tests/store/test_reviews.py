@@ -6,14 +6,14 @@ import pytest
 from driftward.alarms.reviewing import AlreadyResolvedError, UnknownAlarmError
 from driftward.errors import InputError
 from driftward.records.alarms import Alarm, AlarmEvent
-from driftward.records.pipeline import Offset, Outgoing, Owner
+from driftward.records.pipeline import Outgoing, Owner
 from driftward.records.reviews import Review
 from driftward.simulate.wearables import Fleet, Injection
-from driftward.store import reviews, rows
+from driftward.store import reviews
 from driftward.store.books import stored_book, stored_books
 from driftward.store.database import open_database
 from driftward.times import DAY
-from tests.support.alarms import MONDAY, feed, raise_alarm, stored
+from tests.support.alarms import MONDAY, feed, make_live, raise_alarm, stored
 
 HOUR = timedelta(hours=1)
 
@@ -64,8 +64,7 @@ def test_steps_go_to_the_outbox_only_where_a_worker_serves_the_database(database
     alarm = raise_alarm(database)
     take(database, reviews.acknowledge, alarm)
     assert stored(database, Outgoing) == []
-    with database.write() as connection:
-        rows.write(connection, [Offset("t", 0, 1, 0, 0, 0, 0, None, datetime.now(UTC))])
+    make_live(database)
     take(database, reviews.resolve, alarm, reason="Done")
     assert [message.sequence for message in stored(database, Outgoing)] == [3]
 

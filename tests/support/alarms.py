@@ -1,10 +1,13 @@
 """A database with alarms in it: raised by hand, or by the engine from simulated devices."""
 
+from datetime import UTC, datetime
+
 from driftward.alarms.book import Finding
 from driftward.config.wearable import WearableSettings
 from driftward.drivers.embedded import EmbeddedRun
 from driftward.drivers.startup import share_monitor
 from driftward.monitors.judge import Monitor
+from driftward.records.pipeline import Offset
 from driftward.store import rows
 from driftward.store.books import stored_book
 from driftward.times import DAY
@@ -19,6 +22,13 @@ def raise_alarm(
     with database.write() as connection, stored_book(connection, "wearable", source_id) as book:
         book.report(rule, time, Finding(kind, severity, "It moved.", {"size": 2}))
         return book.open[rule]
+
+
+def make_live(database):
+    """As if a worker had served it, so that alarm messages go to the outbox."""
+    with database.write() as connection:
+        rows.write(connection, [Offset("topic", 0, 1, 0, 0, 0, 0, None, datetime.now(UTC))])
+    return database
 
 
 def feed(database, source_id, events, monitor=WEARABLE):

@@ -2,18 +2,28 @@
 
 import numpy as np
 
-from driftward.engine.head import read_head
+from driftward.engine.head import Head, read_head
 from driftward.events.rows import Rows
-from driftward.monitors.scan.judge import ScanJudge, ScanState
+from driftward.monitors.scan.judge import ScanJudge
 from driftward.monitors.scan.reference import DriftReference
 from driftward.windows.parts import Parts
 
 
-def forget_subject(parts: Parts, subject_id: str) -> None:
-    """Their rows go. Counts and value tables that they have been added to stay as they are."""
-    head = read_head(parts)
-    if head is None:
-        return
+def forget_subject(stored: dict[str, bytes], subject_id: str) -> dict[str, bytes | None]:
+    """The parts to write. Counts and value tables that their rows went into stay as they are."""
+    parts = Parts(stored)
+    if head := read_head(parts):
+        _forget_in_windows(head, parts, subject_id)
+    # The judge keeps rows, and references that it has learned. Any other kind fails to load here.
+    for name in (name for name in stored if name.startswith(f"{ScanJudge.name}/")):
+        if name.endswith("/reference"):
+            parts.put(name, parts.get(name, DriftReference).without(subject_id))
+        elif (rest := _without(parts.get(name, Rows), subject_id)) is not None:
+            parts.put(name, rest)
+    return parts.flush()
+
+
+def _forget_in_windows(head: Head, parts: Parts, subject_id: str) -> None:
     for pane in filter(None, [*head.windows.closed, head.windows.open]):
         if (rest := _without(pane.log.read(parts), subject_id)) is not None:
             pane.log.expire(parts)
@@ -22,12 +32,6 @@ def forget_subject(parts: Parts, subject_id: str) -> None:
     if _without(head.gate.held, subject_id) is not None:
         head.gate.held = None
     parts.put("head", head)
-    for model in (parts.find(ScanJudge.name, ScanState) or ScanState()).tracks:
-        for name in f"{model}/learning", f"{model}/latest":
-            if (rest := _without(parts.find(name, Rows), subject_id)) is not None:
-                parts.put(name, rest)
-        if reference := parts.find(f"{model}/reference", DriftReference):
-            parts.put(f"{model}/reference", reference.without(subject_id))
 
 
 def _without(rows: Rows | None, subject_id: str) -> Rows | None:

@@ -18,7 +18,6 @@ from driftward.store import forgetting, rows, state
 from driftward.store.barring import Bar, Name
 from driftward.store.database import Database
 from driftward.store.schema import table
-from driftward.windows.parts import Parts
 
 
 def kinds_of(connection: sa.Connection, source_id: str) -> set[Kind]:
@@ -62,9 +61,8 @@ def erase_subject(connection: sa.Connection, subject_id: str, clinic: str | None
     for monitor in _monitors(connection, "scan"):
         scope = {} if clinic is None else {"source_id": clinic}
         for owner in rows.fetch(connection, Owner, rows.select(Owner, monitor=monitor, **scope)):
-            parts = Parts(state.load_parts(connection, monitor, [owner.source_id])[owner.source_id])
-            forget_subject(parts, subject_id)
-            changed = {owner.source_id: parts.flush()}
+            stored = state.load_parts(connection, monitor, [owner.source_id])
+            changed = {each: forget_subject(parts, subject_id) for each, parts in stored.items()}
             state.save(connection, [owner], changed, Changes(), publish=False)
     _redact_notes(connection, subject_id)
     return len(scans)

@@ -44,9 +44,9 @@ def _sensor_ageing(body: Body, age: Floats) -> None:
 
 
 def _heat(body: Body, age: Floats) -> None:
-    warming = age.clip(0, 70) / 5
-    body.ambient += warming
-    body.vitals["skin_temperature"] += 0.18 * warming
+    """The sensor was always poorly shielded. It shows once the weather warms."""
+    body.ambient += age.clip(0, 70) / 5
+    body.vitals["skin_temperature"] += 0.18 * (body.ambient - body.ambient[0])
 
 
 def _offset(body: Body, age: Floats) -> None:

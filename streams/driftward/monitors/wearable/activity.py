@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect_left
 from typing import NamedTuple
 
 import msgspec
@@ -32,7 +33,7 @@ class ActivityChange(NamedTuple):
 
 
 class Effort(NamedTuple):
-    """One day of one context. `load` is NaN at minutes with no report in the last half hour."""
+    """One day of one context: each minute's load, the day's sum, and the minutes that reported."""
 
     load: Floats
     total: float
@@ -63,45 +64,50 @@ class Activity(msgspec.Struct, array_like=True):
             if len(seen) and not any(_RESTFUL.search(texts[cell]) for cell in seen):
                 self.usual_category = float(seen[counts.argmax()])
 
-    def exerting(self, effort: Effort) -> Bools:
-        return effort.load > (self.rest_limit if effort.minutes >= _FEWEST_MINUTES else math.inf)
+    def exerting(self, effort: Effort, leeway: float = 1) -> Bools:
+        by_the_minute = effort.minutes >= _FEWEST_MINUTES
+        return effort.load > (self.rest_limit * leeway if by_the_minute else math.inf)
 
-    def learn(self, day: int, effort: Effort) -> bool:
-        """Returns whether rest, as it was known, has been gone so long that it is learned anew."""
+    def learn(self, day: int, effort: Effort, worn: Ints) -> bool:
+        """Take in a day. `worn` is the minute of each of its events.
+
+        Returns whether rest, as it was known, has been gone so long that it is learned anew.
+        """
         if effort.minutes:
             self.days = [*self.days[1 - _HISTORY_DAYS :], day]
             self.totals = [*self.totals[1 - _HISTORY_DAYS :], effort.total]
         if effort.minutes < _FEWEST_MINUTES:
             return False
-        at_rest = np.count_nonzero(effort.load <= self.rest_limit)
-        self.restless_days = self.restless_days + 1 if at_rest < effort.minutes / 10 else 0
+        load = effort.load[worn]
+        restless = np.count_nonzero(load > self.rest_limit) > 0.9 * len(load)
+        self.restless_days = self.restless_days + 1 if restless else 0
         if routine_changed := self.restless_days >= _LEARNING_DAYS:
             self.learned = self.restless_days = 0
         if self.learned < _LEARNING_DAYS:
-            load = effort.load[~np.isnan(effort.load)]
             limit = float(max(1.25 * np.median(load), load.mean() / 4))
             earlier = self.rest_limit * self.learned if self.learned else 0.0
             self.learned += 1
             self.rest_limit = (earlier + limit) / self.learned
         return routine_changed
 
-    def change_since(self, onset: int) -> ActivityChange:
-        """The days from `onset` on, against the four weeks before it."""
-        before = sum(day < onset for day in self.days)
-        return _change(self.totals[:before][-28:], self.totals[before:])
+    def change_since(self, since: int, onset: int) -> ActivityChange | None:
+        """The days from `since` on, against those before `onset`."""
+        before, after = bisect_left(self.days, onset), bisect_left(self.days, since)
+        return _change(self.totals[:before], self.totals[after:])
 
-    def recent_change(self) -> ActivityChange:
-        """The last three days, against the weeks before the last two."""
+    def recent_direction(self) -> int:
+        """Of the last three days, against the four weeks before the last two."""
         before = max(len(self.totals) - 14, _LEARNING_DAYS)
-        return _change(self.totals[:before][-28:], self.totals[before:][-3:])
+        change = _change(self.totals[:before][-28:], self.totals[before:][-3:])
+        return change.direction if change else 0
 
 
-def _change(before: list[float], after: list[float]) -> ActivityChange:
+def _change(before: list[float], after: list[float]) -> ActivityChange | None:
     if len(before) < 5 or not after:
-        return ActivityChange(1.0, 0.0)
+        return None
     usual, now = sum(before) / len(before), sum(after) / len(after)
     if usual <= 0:
-        return ActivityChange(math.inf, math.inf) if now > 0 else ActivityChange(1.0, 0.0)
+        return ActivityChange(math.inf, _CLEAR_Z) if now > 0 else ActivityChange(1.0, 0.0)
     sd = max(math.dist(before, [usual] * len(before)) / math.sqrt(len(before) - 1), usual / 20)
     error = sd * math.sqrt(1 / len(before) + 1 / len(after))
     return ActivityChange(now / usual, (now - usual) / error)
@@ -116,11 +122,10 @@ def _load(minute: Ints, cells: Floats) -> tuple[Floats, float, int]:
             effort[minute[i]] += cells[i]
             reports[minute[i]] += 1
     load, so_far = np.empty(MINUTES), np.zeros(MINUTES + 1)
-    minutes, last_report = 0, -MINUTES
+    minutes = 0
     for now in range(MINUTES):
         so_far[now + 1] = total = so_far[now] + effort[now]
-        if reports[now]:
-            minutes, last_report = minutes + 1, now
+        minutes += reports[now] > 0
         short, long = total - so_far[max(now - 4, 0)], total - so_far[max(now - 29, 0)]
-        load[now] = max(effort[now], short / 5, long / 30) if now - last_report < 30 else np.nan
+        load[now] = max(effort[now], short / 5, long / 30)
     return load, so_far[MINUTES], minutes

@@ -6,9 +6,7 @@ from the pane's rows, at rest.
 
 import math
 from collections.abc import Iterator
-from functools import cache
 from itertools import pairwise
-from statistics import NormalDist
 from typing import NamedTuple
 
 import msgspec
@@ -21,9 +19,7 @@ from driftward.monitors.wearable.track import Track
 from driftward.stats.jit import kernel
 from driftward.times import HOUR
 
-_BUDGET_SHARE = 0.1
-_LOOKS_A_YEAR = 365 * 12 * 3  # pairs of hours, times the pairs among three vitals
-_LEAST_SDS = 1.5
+_LEAST_SDS = 1.25
 _LONGEST_BREAK = 3  # hours; the wearer may have been up and about between the two
 _ROW, _LOW, _HIGH, _ADVERSE, _LEAST, _SD, _SUM, _COUNT, _EXPECTED = range(9)
 
@@ -32,11 +28,6 @@ class Surge(NamedTuple):
     hour: int  # the first of the two
     sizes: dict[str, float]  # by feature, the clearest first
     z: float
-
-
-@cache
-def surge_bar(budget: float) -> float:
-    return -NormalDist().inv_cdf(budget * _BUDGET_SHARE / _LOOKS_A_YEAR)
 
 
 class Lookout(msgspec.Struct, array_like=True):
@@ -68,17 +59,19 @@ class Lookout(msgspec.Struct, array_like=True):
         far = worse >= table[:, _LEAST, None]
         suspect = np.flatnonzero(far[:, :before_hour].sum(axis=0) >= 2).tolist()
         for first, second in pairwise(suspect):
-            if second - first > _LONGEST_BREAK:
+            both = np.flatnonzero(far[:, first] & far[:, second]).tolist()
+            if second - first > _LONGEST_BREAK or len({self.families[row] for row in both}) < 2:
                 continue
             z = (worse[:, first] + worse[:, second]) / 2 / table[:, _SD]
-            rows = sorted(
-                np.flatnonzero(far[:, first] & far[:, second]).tolist(), key=lambda r: -z[r]
-            )
-            clearest = {self.families[row]: z[row] for row in reversed(rows)}
-            joint = sum(clearest.values()) / math.sqrt(len(clearest) or 1)
-            if len(clearest) >= 2 and joint >= bar:
-                return Surge(first, {self.names[row]: sizes[row, second] for row in rows}, joint)
+            if (joint := self._joint(z)) >= bar:
+                both.sort(key=lambda row: -z[row])
+                return Surge(first, {self.names[row]: sizes[row, second] for row in both}, joint)
         return None
+
+    def _joint(self, z: Floats) -> float:
+        """Stouffer's z over the families that have moved, each by its clearest vital."""
+        clearest = {self.families[row]: z[row] for row in np.argsort(z) if z[row] >= _LEAST_SDS}
+        return float(sum(clearest.values()) / math.sqrt(len(clearest) or 1))
 
 
 def post_lookout(tracks: list[Track], names: tuple[str, ...]) -> Lookout | None:
@@ -94,7 +87,7 @@ def post_lookout(tracks: list[Track], names: tuple[str, ...]) -> Lookout | None:
         return None
     table = np.empty((len(ready), _EXPECTED + HOURS))
     for row, (track, vital) in zip(table, ready, strict=True):
-        sd = max(math.sqrt(track.rhythm.hour_variance), vital.day_sd)
+        sd = max(math.sqrt(track.rhythm.hour_variance), vital.day_sd / 2)
         least = max(vital.acute_effect, _LEAST_SDS * sd)
         row[:_EXPECTED] = names.index(track.name), *track.bounds, vital.adverse, least, sd, 0, 0
         row[_EXPECTED:] = track.rhythm.expected(_known_drift(track))

@@ -12,6 +12,7 @@ from driftward.monitors.wearable.shift import fit_noise
 
 OUTLIER_SDS = 4
 _MAD_TO_SD = 1.4826
+_DAYS_FOR_A_TREND = 28
 
 
 class Prior(NamedTuple):
@@ -21,6 +22,7 @@ class Prior(NamedTuple):
     days: float
     min_rise: float
     min_fall: float
+    lasting: float = 1.0  # the share of `days` that still counts in a baseline's own fit
 
     def min_effect(self, direction: int) -> float:
         return self.min_rise if direction > 0 else self.min_fall
@@ -61,6 +63,9 @@ def fit(days: Floats, values: Floats, prior: Prior) -> tuple[float, float, float
     if scale <= rounding(middle):  # most days are the same, so the others are no outliers
         scale = max(max(listed) - min(listed), rounding(middle))
     scaled = np.minimum(np.maximum((values - middle) / scale, -OUTLIER_SDS), OUTLIER_SDS)
-    sd, memory = fit_noise(days, scaled, prior.sd / scale, prior.days)
     level = middle + scale * math.fsum(scaled.tolist()) / len(listed)
+    if len(days) >= _DAYS_FOR_A_TREND:  # a drift must not pass for ordinary variation
+        elapsed = days - days.sum() / len(days)
+        scaled -= elapsed * (elapsed @ scaled / (elapsed @ elapsed))
+    sd, memory = fit_noise(days, scaled, prior.sd / scale, prior.days * prior.lasting)
     return level, max(sd * scale, rounding(level)), memory

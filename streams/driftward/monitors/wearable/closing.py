@@ -39,7 +39,6 @@ class Closing:
         self._learning = Learning(max(sizes.warmup, 2), max(sizes.reference, 2), lateness)
         self._logged: set[str] = set()
         self._spoiled: set[str] = set()
-        self._excused: set[str] = set()
         self.measures: dict[str, Measure] = {}
 
     def take_in(self) -> None:
@@ -64,7 +63,7 @@ class Closing:
 
     def judge(self) -> Iterator[DailyLevel]:
         history, number = self._history, self._day.number
-        doing = {name: each.recent_change().direction for name, each in history.activities.items()}
+        doing = {name: each.recent_direction() for name, each in history.activities.items()}
         more_active = any(direction > 0 for direction in doing.values())
         for name, track in history.tracks.items():
             if name in self._logged:
@@ -83,14 +82,13 @@ class Closing:
             yield self._row(name, activity.totals[-1] if reported else None, status)
 
     def _judge_level(self, track: Track) -> None:
-        bars = level_bars(self._settings.alert_budget, len(self._history.tracks), track.adverse)
+        bars = level_bars(self._settings.alert_budget, len(self._history.tracks), track.vital)
         change = track.level.judge(bars, self._learning)
         track.calm_days = 0 if change else track.calm_days + 1
         if track.level.hold:
             self._episodes.reconsider(track)
         elif change and self._is_news(track, change):
-            if not self._episodes.level_changed(track, change):
-                self._excused.add(track.name)
+            self._episodes.level_changed(track, change)
 
     def _is_news(self, track: Track, change: Change) -> bool:
         if change.grade == "small":
@@ -127,7 +125,8 @@ class Closing:
         if track.level.unclear_days:
             return "trending"
         responds = more_active and (not track.vital or track.vital.per_doubling)
-        new_habit = responds or name in self._excused or measure.unfamiliar_hours >= _NEW_HOURS
+        excused = track.level.baseline.since > self._day.number
+        new_habit = responds or excused or measure.unfamiliar_hours >= _NEW_HOURS
         return "behavioural" if new_habit else "stable"
 
     def _record(self, track: Track, more_active: bool) -> DailyLevel:

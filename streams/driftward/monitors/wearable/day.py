@@ -4,13 +4,12 @@ import numpy as np
 
 from driftward.arrays import Bools, Floats
 from driftward.events.rows import Rows
-from driftward.monitors.wearable.activity import Activity, Effort
 from driftward.monitors.wearable.hours import MINUTES
 from driftward.times import MINUTE
 
 
 class Day:
-    """Every minute counts as one at rest until `exclude_exertion` says otherwise."""
+    """Every minute counts as one at rest until a context feature takes it out of `resting`."""
 
     def __init__(self, number: int, start: int, rows: Rows) -> None:
         self.number = number
@@ -19,6 +18,3 @@ class Day:
             zip(rows.names, np.ascontiguousarray(rows.values), strict=True)
         )
         self.resting: Bools = np.ones(MINUTES, np.bool_)
-
-    def exclude_exertion(self, activity: Activity, effort: Effort) -> None:
-        self.resting &= ~activity.exerting(effort)

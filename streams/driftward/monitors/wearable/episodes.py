@@ -4,19 +4,20 @@ from driftward.alarms.book import Finding
 from driftward.monitors.judge import Source
 from driftward.monitors.wearable import wording
 from driftward.monitors.wearable.acute import Surge
-from driftward.monitors.wearable.cause import Cause, diagnose, explained_by_activity
+from driftward.monitors.wearable.cause import ACUTE_DAYS, Cause, diagnose, explained_by_activity
 from driftward.monitors.wearable.history import History
 from driftward.monitors.wearable.onset import Course, trace
 from driftward.monitors.wearable.quality import Fault
 from driftward.monitors.wearable.series import NORMAL_DAYS, Change, Series
 from driftward.monitors.wearable.track import Track
+from driftward.records.alarms import Alarm
 from driftward.times import DAY, to_micros
 
 ACUTE = "acute"
 # The other rules are one of these, a colon and the feature's name.
 _LEVEL, _SPREAD, _MISSING, _TREND, _FAULT = "level", "spread", "missing", "trend", "fault"
 _HOLDING = (ACUTE, _LEVEL, _SPREAD, _MISSING)
-_RECONSIDERED_DAYS = 84
+_RECONSIDERED_DAYS = 84  # daily in an alarm's first week, then weekly
 
 
 class Episodes:
@@ -26,21 +27,22 @@ class Episodes:
         self._source, self._alarms, self._history = source, source.alarms, history
         self._today, self._time = today, time
 
-    def level_changed(self, track: Track, change: Change) -> bool:
-        """Returns False if activity explains the change, which then moves the baseline."""
+    def level_changed(self, track: Track, change: Change) -> None:
+        """A change that activity explains raises nothing, and takes the baseline with it."""
         course = trace(track.level, change)
         if context := explained_by_activity(self._history, track, course):
             track.level.accept(course.onset, self._today + 1, f"moved with {context}")
-            return False
+            return
         cause = diagnose(self._history, track, course)
         finding = wording.level_finding(self._history, track, change, course, cause)
         if change.grade == "small":
             self._report(f"{_TREND}:{track.name}", finding)
-            return True
-        rule = self._shared_rule(cause) or f"{_LEVEL}:{track.name}"
+            return
+        rule = (
+            self._shared_rule(cause, change.direction == track.adverse) or f"{_LEVEL}:{track.name}"
+        )
         self._hold(track, rule, change, course)
         self._report(rule, finding)
-        return True
 
     def is_trending(self, track: Track) -> bool:
         return f"{_TREND}:{track.name}" in self._alarms.open
@@ -49,19 +51,24 @@ class Episodes:
         return f"{_FAULT}:{name}" in self._alarms.open or f"{_MISSING}:{name}" in self._alarms.open
 
     def reconsider(self, track: Track) -> None:
-        """Look again for the cause of an open alarm: daily in its first week, then weekly."""
+        """Escalate an open alarm whose cause has become clear, or whose change has grown."""
         hold = track.level.hold
         alarm = self._alarms.open.get(hold.rule) if hold else None
-        if not hold or not alarm or alarm.kind not in ("input_drift", "sensor_drift"):
+        if not hold or not alarm or hold.normal_days:
             return
-        age = (self._time - to_micros(alarm.raised_at) + DAY // 2) // DAY
-        if hold.normal_days or not 0 < age <= _RECONSIDERED_DAYS or (age > 7 and age % 7):
+        age = self._age(alarm)
+        due = 0 < age <= _RECONSIDERED_DAYS and (age <= 7 or age % 7 == 0)
+        worse = alarm.severity == "warning" and alarm.kind != "sensor_drift" and track.has_worsened
+        if not worse and not (due and alarm.kind in ("input_drift", "sensor_drift")):
             return
         course = trace(track.level, hold.change)
         cause = diagnose(self._history, track, course)
-        if cause.kind not in ("input_drift", alarm.kind):
-            finding = wording.level_finding(self._history, track, hold.change, course, cause)
-            self._report(hold.rule, finding)
+        if cause.kind == "input_drift" or (cause.follows and alarm.kind != "input_drift"):
+            cause = Cause(alarm.kind)  # a name, once given, gives way only to a bodily cause
+        finding = wording.level_finding(self._history, track, hold.change, course, cause)
+        if worse and cause.kind != "sensor_drift":
+            finding = finding._replace(severity="critical")
+        self._report(hold.rule, finding)
 
     def surged(self, surge: Surge, bar: float) -> None:
         for name in surge.sizes:
@@ -97,7 +104,7 @@ class Episodes:
         for rule, alarm in list(self._alarms.open.items()):
             family, _, name = rule.partition(":")
             if family in _HOLDING and not self._history.held_by(rule):
-                if self._time - to_micros(alarm.raised_at) > (NORMAL_DAYS - 0.5) * DAY:
+                if self._age(alarm) >= NORMAL_DAYS:
                     self._alarms.resolve(rule, self._time, wording.BACK_TO_NORMAL)
             elif family == _TREND:
                 track = self._history.tracks[name]
@@ -106,11 +113,17 @@ class Episodes:
                 elif track.level.unclear_days and not track.level.frozen:
                     self._alarms.resolve(rule, self._time, wording.FOLLOWED)
 
-    def _shared_rule(self, cause: Cause) -> str | None:
-        """The open alarm of a channel that agrees: this is the same episode."""
+    def _shared_rule(self, cause: Cause, adverse: bool) -> str | None:
+        """The open alarm of the same episode: a fresh acute one, or that of a channel that agrees."""
+        for rule, alarm in self._alarms.open.items():
+            if adverse and alarm.kind == "acute_change" and self._age(alarm) <= ACUTE_DAYS:
+                return rule
         holds = (self._history.tracks[name].level.hold for name in cause.agreeing)
         shared = next((hold.rule for hold in holds if hold), None)
         return shared or (ACUTE if cause.kind == "acute_change" else None)
+
+    def _age(self, alarm: Alarm) -> int:
+        return round((self._time - to_micros(alarm.raised_at)) / DAY)
 
     def _hold(self, track: Track, rule: str, change: Change, course: Course) -> None:
         track.level.start_hold(rule, change, course.normal, course.onset)
@@ -118,7 +131,7 @@ class Episodes:
 
     def _report(self, rule: str, finding: Finding) -> None:
         alarm = self._alarms.open.get(rule)
-        if alarm and alarm.kind == finding.kind:
+        if alarm and (alarm.kind, alarm.severity) == (finding.kind, finding.severity):
             return
         if alarm and alarm.kind == "sensor_drift":
             # It went to device support, so the care team needs an alarm of its own.

@@ -14,8 +14,8 @@ from driftward.monitors.wearable.track import SPOT_READINGS
 
 # These alarms are outside the alert budget, so their bars are fixed.
 _BARS = Bars(Bar(sudden=3.5, slow=2.5), Bar(math.inf, math.inf))
-_MANY_A_DAY = Prior(sd=0.06, days=12, min_rise=0.2, min_fall=math.inf)
-_FEW_A_DAY = Prior(sd=0.35, days=28, min_rise=0.3, min_fall=math.inf)
+_MANY_A_DAY = Prior(sd=0.06, days=12.0, min_rise=0.2, min_fall=math.inf)
+_FEW_A_DAY = Prior(sd=0.35, days=28.0, min_rise=0.3, min_fall=math.inf)
 
 
 class Gaps(msgspec.Struct, array_like=True):

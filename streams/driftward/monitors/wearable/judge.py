@@ -3,12 +3,15 @@
 import math
 
 import msgspec
+import numpy as np
 
+from driftward.arrays import Floats
 from driftward.config.wearable import WearableSettings
 from driftward.events.rows import Rows
 from driftward.monitors.judge import Judge, Source, Warmup
 from driftward.monitors.wearable.activity import Activity
-from driftward.monitors.wearable.acute import Lookout, post_lookout, surge_bar
+from driftward.monitors.wearable.acute import Lookout, post_lookout
+from driftward.monitors.wearable.budget import surge_bar
 from driftward.monitors.wearable.closing import Closing
 from driftward.monitors.wearable.day import Day
 from driftward.monitors.wearable.episodes import Episodes, apply_review
@@ -16,12 +19,13 @@ from driftward.monitors.wearable.gaps import Gaps
 from driftward.monitors.wearable.history import History
 from driftward.monitors.wearable.hours import HOURS, MEAN
 from driftward.monitors.wearable.series import Series
-from driftward.monitors.wearable.track import Measure, Track
+from driftward.monitors.wearable.track import Track
 from driftward.records.drift import Status
 from driftward.windows.panes import Pane
 
 _HISTORY = "wearable/history"
 _UNUSUAL_Z = 3
+_LIGHT_ACTIVITY = 4  # times the limit of rest
 
 
 class WearableState(msgspec.Struct, array_like=True):
@@ -58,10 +62,9 @@ class WearableJudge(Judge[WearableState]):
             # Only the rows up to this one count, so it does not matter what else came with them.
             rows = self.source.windows.rows(pane)[: len(pane.log) - len(fresh) + index + 1]
             history = self._history()
-            day = self._day(history, pane, rows)
-            measures = {name: history.tracks[name].measure(day) for name in lookout.names}
+            means = self._hourly_means(history, pane, rows, lookout.names)
             episodes = Episodes(self.source, history, pane.number, int(fresh.time[index]))
-            if self._look_for_surge(measures, hour, episodes):
+            if self._look_for_surge(means, hour, episodes):
                 self._keep(history)
                 return
 
@@ -85,7 +88,8 @@ class WearableJudge(Judge[WearableState]):
         closing = Closing(source, self._settings, history, day, episodes)
         closing.take_in()
         # Channels that were sent one after another meet only now.
-        self._look_for_surge(closing.measures, HOURS, episodes)
+        means = {name: measure.hours[MEAN] for name, measure in closing.measures.items()}
+        self._look_for_surge(means, HOURS, episodes)
         for record in closing.judge():
             source.emit(record)
             source.windows.mark(pane, record.feature, record.status)
@@ -136,26 +140,38 @@ class WearableJudge(Judge[WearableState]):
             texts = self.source.windows.categories.get(name, {})
             activity.note_categories(day.cells[name], texts)
             effort = activity.effort(day.minute, day.cells[name], texts)
-            if activity.learn(day.number, effort):
+            if activity.learn(day.number, effort, day.minute):
                 # Rest now means something else, so levels at rest do too.
                 for track in list(history.tracks.values()):
                     if not (track.is_spot or track.is_frozen):
                         history.tracks[track.name] = track.afresh().identify(day)
                 self.state.lookout = None
-            day.exclude_exertion(activity, effort)
+            day.resting &= ~activity.exerting(effort)
 
-    def _day(self, history: History, pane: Pane, rows: Rows) -> Day:
+    def _day(self, history: History, pane: Pane, rows: Rows, leeway: float = 1) -> Day:
         day = Day(pane.number, pane.start, rows)
         for name, activity in history.activities.items():
             texts = self.source.windows.categories.get(name, {})
-            day.exclude_exertion(activity, activity.effort(day.minute, day.cells[name], texts))
+            effort = activity.effort(day.minute, day.cells[name], texts)
+            day.resting &= ~activity.exerting(effort, leeway)
         return day
 
-    def _look_for_surge(self, measures: dict[str, Measure], hour: int, episodes: Episodes) -> bool:
+    def _hourly_means(
+        self, history: History, pane: Pane, rows: Rows, names: list[str]
+    ) -> dict[str, Floats]:
+        """At rest or, in an hour without any, at light activity: a fever cannot wait for bedtime."""
+        days = self._day(history, pane, rows), self._day(history, pane, rows, _LIGHT_ACTIVITY)
+        means = {}
+        for name in names:
+            at_rest, at_ease = (history.tracks[name].measure(day).hours[MEAN] for day in days)
+            means[name] = np.where(np.isnan(at_rest), at_ease, at_rest)
+        return means
+
+    def _look_for_surge(self, means: dict[str, Floats], hour: int, episodes: Episodes) -> bool:
         if not (lookout := self.state.lookout):
             return False
         bar = surge_bar(self._settings.alert_budget)
-        surge = lookout.surge([measures[name].hours[MEAN] for name in lookout.names], hour, bar)
+        surge = lookout.surge([means[name] for name in lookout.names], hour, bar)
         if surge:
             episodes.surged(surge, bar)
         return surge is not None

@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from driftward.arrays import Floats
+from driftward.monitors.wearable.baseline import Baseline
 from driftward.monitors.wearable.series import Change, Series
 from driftward.monitors.wearable.shift import LONGEST_SUDDEN
 
 _GRADUAL_DAYS = 14
 _RECENT_DAYS = 5
-# In variances of one day. A step this recent gets the benefit of the doubt, as an older ramp does.
+# In variances of one day. A step that is recent, or has already been reported, gets the benefit of
+# the doubt. Otherwise the ramp does: a step would have been caught sooner.
 _DOUBT = 3.0
 
 
@@ -33,16 +35,36 @@ def trace(series: Series, change: Change) -> Course:
     rises = direction * (values - baseline.level) / baseline.sd
     starts = days[: min(_noticed(rises), len(days) - 2) + 1]
     elapsed = days - starts[:, None] + 1
-    step_fit, ramp_fit = _explained(elapsed > 0, rises), _explained(elapsed.clip(0), rises)
+    carry = baseline.memory ** np.diff(days, prepend=-np.inf)
+    step_fit = _explained(elapsed.clip(0, 1), rises, carry)
+    ramp_fit = _explained(elapsed.clip(0), rises, carry)
     step, ramp = int(step_fit.argmax()), int(ramp_fit.argmax())
-    doubt = _DOUBT if days[-1] - starts[step] < _RECENT_DAYS else -_DOUBT
+    seen_as_step = series.hold is not None or days[-1] - starts[step] < _RECENT_DAYS
+    doubt = _DOUBT if seen_as_step else -_DOUBT
     gradual = days[-1] - starts[ramp] >= _GRADUAL_DAYS and ramp_fit[ramp] > step_fit[step] + doubt
+    if not (gradual or series.hold) and _crept_up_first(
+        days, values, starts[step], baseline, direction
+    ):
+        long = starts <= days[-1] - _GRADUAL_DAYS
+        gradual, ramp = True, int((ramp_fit * long).argmax())
     onset = int(starts[ramp if gradual else step])
     if not (gradual or change.slow) and onset < change.first_day - LONGEST_SUDDEN / 2:
         onset = change.first_day  # the fit found some older wander
     dragged = (gradual or change.slow) and direction * (baseline.level - baseline.anchor.level) > 0
     normal = baseline.anchor.level if dragged else baseline.level
-    return Course(onset, bool(gradual), normal, float(np.median(values[days >= onset][-5:])))
+    latest = values[days >= (onset if change.slow else max(onset, change.first_day))][-5:]
+    return Course(onset, bool(gradual), normal, float(np.median(latest)))
+
+
+def _crept_up_first(
+    days: Floats, values: Floats, step: float, baseline: Baseline, direction: int
+) -> bool:
+    """Whether the two weeks before a step had already come a good part of the way."""
+    away = direction * (values - baseline.anchor.level)
+    before = away[(days < step) & (days >= step - _GRADUAL_DAYS)]
+    if len(before) < _GRADUAL_DAYS / 2:
+        return False
+    return bool(before.mean() >= max(0.8 * baseline.sd, 0.3 * away[days >= step].mean()))
 
 
 def _noticed(rises: Floats) -> int:
@@ -60,8 +82,14 @@ def _noticed(rises: Floats) -> int:
     return noticed
 
 
-def _explained(shapes: Floats, rises: Floats) -> Floats:
-    """The sum of squares that each row of `shapes` explains as a rise."""
-    centred = shapes - shapes.mean(axis=1, keepdims=True)
-    explained: Floats = (centred @ rises).clip(0) ** 2 / np.maximum((centred**2).sum(axis=1), 1e-9)
+def _explained(shapes: Floats, rises: Floats, carry: Floats) -> Floats:
+    """The sum of squares that each row of `shapes` explains as a rise.
+
+    `carry` is the part of the day before that each day inherits, which is taken out first.
+    """
+    rows = np.vstack((np.ones(len(rises)), rises, shapes))
+    rows = (rows - carry * np.roll(rows, 1, axis=1)) / np.sqrt(1 - carry**2)
+    ones, fresh, shapes = rows[0], rows[1], rows[2:]
+    centred = shapes - np.outer(shapes @ ones, ones) / (ones @ ones)
+    explained: Floats = (centred @ fresh).clip(0) ** 2 / np.maximum((centred**2).sum(axis=1), 1e-9)
     return explained

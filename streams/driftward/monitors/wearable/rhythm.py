@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from driftward.arrays import Floats
-from driftward.monitors.wearable.hours import HOURS
+from driftward.monitors.wearable.hours import HOURS, trimmed_mean
 from driftward.stats.jit import kernel
 
 _MEMORY_DAYS = 28
@@ -32,7 +32,7 @@ class Rhythm(msgspec.Struct, array_like=True):
         return np.where(self.days > 0, self.offsets + (self.centre + drift), np.nan)
 
     def learn(self, means: Floats) -> None:
-        centre, variance = _learn(means, self.offsets, self.days, self.centre)
+        centre, variance = _learn(_tamed(means), self.offsets, self.days, self.centre)
         if math.isnan(centre):
             return
         self.learned += 1
@@ -52,6 +52,17 @@ def _levelled(means: Floats, offsets: Floats, days: Floats, needed: int) -> tupl
             levelled[hour] = np.nan
             unfamiliar += 1
     return levelled, unfamiliar
+
+
+@kernel
+def _tamed(means: Floats) -> Floats:
+    """With wild hours drawn in, so that one bad reading does not bend the rhythm for weeks."""
+    low, high = trimmed_mean(means, 0.2, 0.3)[0], trimmed_mean(means, 0.7, 0.8)[0]
+    tamed, margin = np.empty(HOURS), 4 * (high - low)
+    for hour in range(HOURS):
+        mean = means[hour]
+        tamed[hour] = mean if math.isnan(mean) else min(max(mean, low - margin), high + margin)
+    return tamed
 
 
 @kernel

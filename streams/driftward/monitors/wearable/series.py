@@ -11,10 +11,11 @@ from msgspec.structs import replace
 from driftward.arrays import Floats
 from driftward.monitors.wearable.baseline import OUTLIER_SDS, Anchor, Baseline, Prior, fit
 from driftward.monitors.wearable.budget import Bar, Bars
-from driftward.monitors.wearable.shift import LONGEST_SUDDEN, sudden_rise, variance_of_mean
+from driftward.monitors.wearable.shift import sudden_rise, variance_of_mean
 
 NORMAL_DAYS = 3
 _TREND_Z = 2.0
+_REBOUND = 1.5
 _SLOW_DAYS = 14
 _SLOW_MEMORY = 0.55  # a month cannot show how far a level wanders, so assume at least this
 _REFIT_DAYS = 7
@@ -115,12 +116,14 @@ class Series(msgspec.Struct, array_like=True):
         direction = _persists(last_two, baseline.level, baseline.prior)
         if not direction or not self.log[-2, _ORDINARY]:
             return None
-        days, values = self._ordinary(learning.reference + LONGEST_SUDDEN)
+        days, values = self._ordinary(self.keep)
         rises = (values - baseline.level) * (direction / baseline.sd)
         prior = baseline.prior
         z, size, first = sudden_rise(
             days, rises, learning.warmup, prior.sd / baseline.sd, prior.days, float(OUTLIER_SDS)
         )
+        # A rebound from a few low days is steep, but ends no further from the baseline than this.
+        size = min(size, _REBOUND * (rises[-2] + rises[-1]) / 2)
         bar = _bar(bars, direction).sudden
         return _graded(direction, z, bar, size * baseline.sd, int(days[first]), prior, slow=False)
 
@@ -172,8 +175,7 @@ class Series(msgspec.Struct, array_like=True):
         excess = hold.change.direction * (value - hold.normal)
         # Nearer to normal than to the change, so that a lasting one does not come and go.
         ceiling = max(baseline.sd, effect / 2, min(2 * baseline.sd, hold.change.size / 2))
-        normal = -max(3 * baseline.sd, effect) < excess < ceiling
-        hold.normal_days = hold.normal_days + 1 if normal else 0
+        hold.normal_days = hold.normal_days + 1 if excess < ceiling else 0
         if hold.normal_days >= NORMAL_DAYS:
             self.log[-NORMAL_DAYS:, _ORDINARY] = True
             self.hold = None
@@ -266,7 +268,7 @@ def _graded(
     if z < min(_TREND_Z, bar) or size < effect / 2:
         return None
     grade: Grade = "trend" if z < bar else "small" if size < effect else "clear"
-    return Change(grade, direction, z, bar, size, first_day, slow)
+    return Change(grade, direction, z, bar, float(size), first_day, slow)
 
 
 def _rank(change: Change) -> int:

@@ -10,20 +10,21 @@ import numpy as np
 from driftward.arrays import Floats
 from driftward.monitors.wearable.baseline import Prior, rounding
 from driftward.monitors.wearable.day import Day
-from driftward.monitors.wearable.hours import MEAN, MINUTES, SD, summarise, trimmed_mean
+from driftward.monitors.wearable.hours import MEAN, MINUTES, SD, is_usable, summarise, trimmed_mean
 from driftward.monitors.wearable.quality import Fault, Repeats, changed_units, sentinels
 from driftward.monitors.wearable.rhythm import Rhythm
 from driftward.monitors.wearable.series import Learning, Series
 from driftward.monitors.wearable.vitals import VITALS, Vital, recognise
 
 SPOT_READINGS = 12  # with fewer a day, each is a summary or a spot check, and none is left out
-SPREAD_PRIOR = Prior(sd=0.15, days=12, min_rise=math.log(1.8), min_fall=math.log(3))
+SPREAD_PRIOR = Prior(sd=0.15, days=12.0, min_rise=math.log(1.8), min_fall=math.log(3))
 _ANY_MINUTE = np.ones(MINUTES, np.bool_)
 _ANY_NUMBER = (-1e100, 1e100)
 _TIMED_HOURS = 3
 _HABIT_DAYS = 14
 _VITAL_PRIOR_DAYS = 12
 _FAR_SDS = 6
+_LATEST_READINGS = 15
 
 
 class Measure(NamedTuple):
@@ -76,6 +77,15 @@ class Track(msgspec.Struct, array_like=True):
         return self.level.frozen or self.spread.hold is not None or self.fault_streak > 0
 
     @property
+    def has_worsened(self) -> bool:
+        """For two days it has been far beyond the level at which its alarm was raised."""
+        hold, baseline = self.level.hold, self.level.baseline
+        if not hold or not baseline or hold.change.direction != self.adverse:
+            return False
+        excess = min((self.adverse * (self.level.values[-2:] - hold.normal)).tolist())
+        return bool(excess >= hold.change.size + max(2 * baseline.prior.min_rise, 3 * baseline.sd))
+
+    @property
     def bounds(self) -> tuple[float, float]:
         return (float(vital.low), float(vital.high)) if (vital := self.vital) else _ANY_NUMBER
 
@@ -114,11 +124,14 @@ class Track(msgspec.Struct, array_like=True):
 
     def units_fault(self, day: Day, measure: Measure) -> Fault | None:
         baseline = self.level.baseline
-        if baseline and (
-            measure.impossible > measure.usable or abs(baseline.z(measure.level)) > _FAR_SDS
-        ):
-            return changed_units(_typical(day.cells[self.name]), baseline, self.usual_spread())
-        return None
+        many_impossible = measure.impossible > measure.usable / 10
+        if not baseline or not (many_impossible or abs(baseline.z(measure.level)) > _FAR_SDS):
+            return None
+        # The latest readings, as units may have changed at any time of the day.
+        cells = day.cells[self.name][np.argsort(day.minute, kind="stable")]
+        latest = cells[np.isfinite(cells)][-_LATEST_READINGS:].tolist()
+        numbers = [cell for cell in latest if is_usable(cell, *_ANY_NUMBER)]
+        return changed_units(_typical(np.array(numbers)), baseline, self.usual_spread())
 
     def usual_spread(self) -> float:
         """Of the readings within an hour; 0 if there are too few to have one."""
@@ -189,7 +202,9 @@ class Track(msgspec.Struct, array_like=True):
             sd, days = spread / 4, 2 if spread else 0
             effect = max(spread / 2, quartiles[2] - quartiles[0], 20 * noise)
         effect = min_effect or effect
-        return Prior(float(sd), float(days), float(effect), float(effect))
+        # A daily summary may be smoothed, and then a calm month says little about the next.
+        lasting = 1.0 if self.is_spot or constant else min(1.0, (7 / len(listed)) ** 2)
+        return Prior(float(sd), float(days), float(effect), float(effect), lasting)
 
 
 def _typical(cells: Floats) -> float:

@@ -17,9 +17,14 @@ class Vital(NamedTuple):
     acute_effect: float  # the smallest change within hours that counts towards an acute one
     adverse: int  # the way that illness moves it
     per_doubling: float = 0.0  # the most that twice the activity adds to a day's mean
+    adverse_share: float = 0.9  # of its alert budget, spent on the adverse direction
 
 
 _HEART = Vital("heart rate", "bpm", "heart", 20, 260, 2.6, 4.5, 8, +1, 6)
+# Devices smooth it, and it falls for weeks on end with nothing but fitness or rest.
+_RESTING = _HEART._replace(
+    label="resting heart rate", min_effect=4, per_doubling=0, adverse_share=0.995
+)
 _VARIABILITY = Vital("heart rate variability", "ms", "heart", 1, 400, 9, 10, 15, -1)
 _BREATHING = Vital("respiratory rate", "breaths/min", "breathing", 3, 80, 0.7, 1.2, 2.5, +1, 1.5)
 _OXYGEN = Vital("oxygen saturation", "points", "oxygen", 50, 105, 0.5, 1.2, 2.5, -1)
@@ -40,7 +45,7 @@ def _converted(vital: Vital, unit: str, factor: float, offset: float = 0) -> Vit
 
 VITALS = {
     "heart_rate": _HEART,
-    "resting_heart_rate": _HEART._replace(label="resting heart rate", per_doubling=0),
+    "resting_heart_rate": _RESTING,
     "variability": _VARIABILITY,
     "breathing": _BREATHING,
     "oxygen": _OXYGEN,

@@ -14,7 +14,7 @@ from driftward.monitors.wearable.track import Track
 from driftward.records.alarms import AlarmKind
 from driftward.times import to_date
 
-BACK_TO_NORMAL = "The readings have been back to normal for three days."
+BACK_TO_NORMAL = "The change has been gone for three days."
 GREW_INTO_A_WARNING = "The change has grown, and now has an alarm of its own."
 FOLLOWED = "The change has stayed small for four weeks, so the baseline now follows it."
 NOT_THE_SENSOR = "Other channels have now moved too, so a new alarm replaces this one."
@@ -43,7 +43,7 @@ def level_finding(
         "follows": cause.follows,
     }
     if change.grade == "small":
-        return _finding("input_drift", f"{summary} That is too small to warn of.", evidence, True)
+        return _finding("input_drift", f"{summary} That is not yet enough to warn of.", evidence, True)
     return _finding(cause.kind, f"{summary} {_grounds(history, cause)}", evidence)
 
 
@@ -124,7 +124,9 @@ def _grounds(history: History, cause: Cause) -> str:
     if cause.agreeing:
         others = _listed([_label(history.tracks[name]) for name in cause.agreeing])
         clauses.insert(0, f"{others} moved with it")
-    return f"Meanwhile {_listed(clauses)}." if clauses else "The data does not show why."
+    if clauses:
+        return f"Meanwhile {_listed(clauses)}."
+    return "The data does not show why." if cause.kind == "input_drift" else "It has grown."
 
 
 def _label(track: Track) -> str:

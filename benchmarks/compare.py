@@ -1,6 +1,7 @@
 """`driftward.compare` beside other libraries' KS checks, on the same simulated tables.
 
 Driftward's time includes PSI, missingness and verdicts, and starts from an unprepared reference.
+From 10,000 reference rows NannyML estimates the distance from bins; it never gives a p-value.
 """
 
 import argparse

@@ -1,12 +1,14 @@
 """What `compare`, `calibrate` and `decide` share: their flags, and files as tables."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from driftward.cli.output import say
+from driftward.cli.reading import Many, One, read_options
 from driftward.errors import InputError
 from driftward.files.options import ReadOptions
 from driftward.printable import printable
@@ -43,6 +45,19 @@ def scan_monitor(config: "Config", name: str | None) -> tuple[str, "ScanSettings
     if name not in scans:
         raise InputError(f"There is no scan monitor {name!r}; there are: {', '.join(scans)}.")
     return name, scans[name]
+
+
+def table_options(
+    feature: Many,
+    ignore: Many,
+    subject: One,
+    encoding: One,
+    decimal: One,
+    missing: Many,
+    sheet: One,
+) -> ReadOptions:
+    options = read_options(feature=feature, ignore=ignore, missing=missing)
+    return replace(options, subject=subject, encoding=encoding, decimal=decimal, sheet=sheet)
 
 
 def read_columns(

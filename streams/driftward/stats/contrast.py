@@ -1,6 +1,7 @@
 """PSI, KS and the tests of categories and missingness, between two sets of tables."""
 
 import math
+from typing import cast
 
 import msgspec
 import numpy as np
@@ -11,10 +12,10 @@ from driftward.stats.ks import exact_p_value, quick_p_value
 from driftward.stats.tables import Tables, count_numbers, table_quantiles
 
 FEWEST_VALUES = 5
-_DECILES = np.linspace(0, 1, 11)[1:-1].copy()
+_BINS = 10
 _SMOOTHING = 1e-6
 _SPARSE = 5
-_FIRST: int = np.int64(0)  # type: ignore[assignment]  # A plain 0 would compile its callees twice.
+_ZERO = cast(int, np.int64(0))  # Passed a literal 0, a kernel would be compiled a second time.
 
 
 class Contrast(msgspec.Struct, eq=False, frozen=True):
@@ -96,7 +97,7 @@ def _contrast_categories(a: Ints, b: Ints, found: Contrast, feature: int) -> Non
 def _category_figures(a: Ints, b: Ints, m: int, n: int) -> tuple[float, float, float, int]:
     """PSI, total variation, and G with its number of groups. Rare categories form one group."""
     psi = distance = g = 0.0
-    groups = rare_a = rare_b = 0
+    groups = rare_a = rare_b = _ZERO
     for i in range(len(a)):
         psi += _psi_term(a[i] / m, b[i] / n)
         distance += abs(a[i] / m - b[i] / n) / 2
@@ -139,9 +140,11 @@ def _psi_term(reference_share: float, current_share: float) -> float:
 @kernel
 def _psi(a: Floats, a_counts: Ints, m: int, b: Floats, b_counts: Ints, n: int) -> float:
     """A bin holds its lower edge. Where edges tie, the tied value gets a bin of its own."""
-    edges = np.empty(len(_DECILES))
-    table_quantiles(a, a_counts, m, _DECILES, edges)
-    psi, i, j = 0.0, _FIRST, _FIRST
+    deciles, edges = np.empty(_BINS - 1), np.empty(_BINS - 1)
+    for k in range(_BINS - 1):
+        deciles[k] = (k + 1) * (1 / _BINS)  # To the last bit as `np.linspace` gives them.
+    table_quantiles(a, a_counts, m, deciles, edges)
+    psi, i, j = 0.0, _ZERO, _ZERO
     for k in range(len(edges) + 1):
         edge = edges[k] if k < len(edges) else np.inf
         if k and edge == edges[k - 1]:
@@ -158,7 +161,7 @@ def _distances(
 ) -> tuple[float, float]:
     """The KS distance, and the same among values rounded to float32."""
     gap = widest = widest_rounded = 0.0  # In units of 1 / (m n), so whole and exact.
-    i = j = _FIRST
+    i = j = _ZERO
     stride = int(math.sqrt(len(a))) // 6 + 8
     while i < len(a) or j < len(b):
         a_end = i + stride if i + stride < len(a) else len(a)

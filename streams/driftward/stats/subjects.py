@@ -25,7 +25,7 @@ def per_unit(values: Floats, units: Ints) -> Floats:
     reduced = np.full((len(values), units.max(initial=-1) + 1), ABSENT)
     _means(values, units, reduced)
     is_category = values > LARGEST_NUMBER
-    for feature in is_category.any(axis=1).nonzero()[0]:
+    for feature in np.flatnonzero(is_category.any(axis=1)):
         where = is_category[feature]
         _commonest(values[feature, where], units[where], reduced[feature])
     return reduced

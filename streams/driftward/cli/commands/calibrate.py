@@ -1,6 +1,6 @@
 """`driftward calibrate`."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -42,15 +42,8 @@ def calibrate(
     from driftward.config.loading import load_config
 
     name, settings = tables.scan_monitor(load_config(config), monitor)
-    options = reading.read_options(
-        feature=feature,
-        ignore=ignore,
-        encoding=encoding,
-        decimal=decimal,
-        missing=missing,
-        sheet=sheet,
-    )
-    columns, _ = tables.read_columns(reference, replace(options, subject=subject))
+    options = tables.table_options(feature, ignore, subject, encoding, decimal, missing, sheet)
+    columns, _ = tables.read_columns(reference, options)
     found = driftward.calibrate(
         columns,
         features=columns if feature else (),

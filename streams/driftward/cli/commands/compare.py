@@ -60,15 +60,7 @@ def compare(
     from driftward.config.loading import load_config
 
     rules = tables.scan_monitor(load_config(config), monitor)[1].governance
-    options = reading.read_options(
-        feature=feature,
-        ignore=ignore,
-        encoding=encoding,
-        decimal=decimal,
-        missing=missing,
-        sheet=sheet,
-    )
-    options = replace(options, subject=subject)
+    options = tables.table_options(feature, ignore, subject, encoding, decimal, missing, sheet)
     before, left_out = tables.read_columns(reference, options)
     after, also_left_out = tables.read_columns(current, options, like=before)
     result = driftward.compare(

@@ -94,6 +94,20 @@ def test_late_rows_settle_what_the_first_rows_leave_open():
     assert column(with_values("", "", "", "a", "b", features=("n",)), "n")[-2:] == ["a", "b"]
 
 
+@pytest.mark.usefixtures("short_head")
+@pytest.mark.parametrize(
+    ("read_them", "cells", "flag"),
+    [
+        (at_times, ["01/01/2026"] * 5 + ["01/02/2026"], "--time-format"),
+        (at_times, ["26/03/01"] * 5 + ["26/03/20"], "--time-format"),
+        (with_values, [1, 2, 3, 4, "1.200"], "--decimal"),
+    ],
+)
+def test_first_rows_that_fit_either_reading_settle_nothing(read_them, cells, flag):
+    with pytest.raises(InputError, match=flag):
+        read_them(*cells)
+
+
 def test_a_date_and_a_time_of_day_in_two_columns():
     assert times(read("device_id,Date,Time,n\nw,3/14/2026,8:05 PM,1\n")) == ["2026-03-14T20:05:00"]
 

@@ -80,6 +80,7 @@ FORMS = {
     "any order": HEADER + "".join(reversed(LINES)),
     "NA": CLEAN.replace(",,", ",NA,"),
     "long": LONG,
+    "long, with stray spaces": LONG.replace("007,", " 007 ,", 1).replace("steps,", "steps ,", 1),
     "JSON Lines": json_lines(FLAT),
     "JSON Lines with NaN": json_lines(FLAT).replace("null", "NaN"),
     "JSON Lines under a comment": "// exported\n" + json_lines(FLAT),

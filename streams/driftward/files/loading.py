@@ -1,5 +1,6 @@
 """Parse a table's cells in one pass, and account for every row and every cell that is lost."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from driftward import limits
@@ -8,9 +9,9 @@ from driftward.events.timestamps import EARLIEST, LATEST
 from driftward.files import numbers, timestamps
 from driftward.files.numbers import NULL_WORDS, Survey, trimmed
 from driftward.files.options import ReadOptions
-from driftward.files.table import Column, Table
+from driftward.files.table import Column, Table, UnsettledError
 from driftward.files.tally import counted
-from driftward.files.timestamps import Clock, UnsettledError
+from driftward.files.timestamps import Clock
 from driftward.files.workspace import literal, literals
 
 _YES = ("1", "1.0", "1,0", "true", "t", "yes", "y", "positive")
@@ -84,46 +85,47 @@ def _find_spelling(table: Table, rows: str, wanted: Wanted, options: ReadOptions
     numeric = {column: one for column, one in surveys.items() if column not in texts}
     kept = wanted.features if wanted.categories is None else wanted.categories
     categories = [column for column in kept if column in texts]
-    return Spelling(numbers.decimal_marks(table, numeric, options), categories, clocks, surveys)
+    decimals = numbers.decimal_marks(table, rows, numeric, options)
+    return Spelling(decimals, categories, clocks, surveys)
 
 
 def _query(table: Table, wanted: Wanted, spelling: Spelling, options: ReadOptions) -> str:
     """Three layers, so that nothing is parsed twice: parse, check, then judge the row."""
-    parsed = [
-        f"{numbers.parse_sql(column, decimal, options)} AS {column.sql}_number"
-        for column, decimal in spelling.decimals.items()
-    ]
-    parsed += [
-        f"{numbers.tidied(column.text)} AS {column.sql}_text"
-        for column in wanted.ids + wanted.texts + spelling.categories
-    ]
-    checked = ["weight", "flaw"]
+    parsed = ", ".join(["*", *_parsed(wanted, spelling, options)])
+    checked = ", ".join(["weight", "flaw", *_checked(table, wanted, spelling, options)])
+    flaws = " ".join(f"WHEN {test} THEN {literal(why)}" for test, why in _flaws(wanted, spelling))
+    return f"""
+        SELECT * REPLACE (CASE WHEN flaw IS NOT NULL THEN flaw {flaws} END AS flaw)
+        FROM (SELECT {checked} FROM (SELECT {parsed} FROM {table.rows}))
+    """
+
+
+def _parsed(wanted: Wanted, spelling: Spelling, options: ReadOptions) -> Iterator[str]:
+    for column, decimal in spelling.decimals.items():
+        yield f"{numbers.parse_sql(column, decimal, options)} AS {column.sql}_number"
+    for column in wanted.ids + wanted.texts + spelling.categories:
+        yield f"{numbers.tidied(column.text)} AS {column.sql}_text"
     for name, clock in spelling.clocks.items():
-        parsed += [f"{clock.local_sql} AS {name}_wall", f"{clock.universal_sql} AS {name}_utc"]
+        yield f"{clock.local_sql} AS {name}_wall, {clock.universal_sql} AS {name}_utc"
+
+
+def _checked(
+    table: Table, wanted: Wanted, spelling: Spelling, options: ReadOptions
+) -> Iterator[str]:
+    for name, clock in spelling.clocks.items():
         time = f"coalesce({name}_wall, {name}_utc)"
-        checked += [
-            f"CASE WHEN {time} BETWEEN {EARLIEST} AND {LATEST - 1} THEN {time} END AS {name}",
-            f"{name}_wall IS NOT NULL AS {name}_local",
-            f"CASE WHEN {time} IS NULL THEN {timestamps.blank_sql(clock.cell)} END AS {name}_blank",
-        ]
-    absent = "'-inf'::DOUBLE" if table.sparse else _NAN
-    cells = {column: f"nullif({column.sql}_text, '')" for column in wanted.texts}
-    cells |= {column: _id_sql(column) for column in wanted.ids}
-    cells |= {column: _truth_sql(column) for column in wanted.truths}
-    cells |= {column: _category_sql(column, table, options) for column in spelling.categories}
-    cells |= {
-        column: _number_sql(column, _NAN if column in wanted.numbers else absent, options)
-        for column in spelling.decimals
-    }
-    checked += [f"{sql} AS {column.sql}" for column, sql in cells.items()]
+        yield f"if({time} BETWEEN {EARLIEST} AND {LATEST - 1}, {time}, NULL) AS {name}"
+        yield f"{name}_wall IS NOT NULL AS {name}_local"
+        yield f"if({time} IS NULL, {timestamps.blank_sql(clock.cell)}, false) AS {name}_blank"
+    for column in spelling.decimals:
+        absent = "'-inf'::DOUBLE" if table.sparse and column not in wanted.numbers else _NAN
+        yield f"{_number_sql(column, absent, options)} AS {column.sql}"
+    yield from (f"{_category_sql(c, table, options)} AS {c.sql}" for c in spelling.categories)
+    yield from (f"nullif({c.sql}_text, '') AS {c.sql}" for c in wanted.texts)
+    yield from (f"{_id_sql(c)} AS {c.sql}" for c in wanted.ids)
+    yield from (f"{_truth_sql(c)} AS {c.sql}" for c in wanted.truths)
     if wanted.embedding:
-        checked.append(f"{_embedding_sql(wanted.embedding)} AS embedding")
-    flaws = " ".join(
-        f"WHEN {test} THEN {literal(reason)}" for test, reason in _flaws(wanted, spelling)
-    )
-    rows = f"SELECT {', '.join(['*', *parsed])} FROM {table.rows}"
-    rows = f"SELECT {', '.join(checked)} FROM ({rows})"
-    return f"SELECT * REPLACE (CASE WHEN flaw NOTNULL THEN flaw {flaws} END AS flaw) FROM ({rows})"
+        yield f"{_embedding_sql(wanted.embedding)} AS embedding"
 
 
 def _number_sql(column: Column, absent: str, options: ReadOptions) -> str:
@@ -167,8 +169,8 @@ def _flaws(wanted: Wanted, spelling: Spelling) -> list[tuple[str, str]]:
     flaws = []
     if "time" in wanted.times:
         flaws += [("time_blank", "no time"), ("time IS NULL", "a time that cannot be read")]
-    flaws += [(f"{column.sql} IS NULL", f"no {column.name}") for column in wanted.required]
     for column in wanted.required:
+        flaws.append((f"{column.sql} IS NULL", f"no {column.name}"))
         rounded = rf"regexp_full_match({column.sql}, '\d\.\d+E\+\d+')"
         reason = f"a {column.name} that a spreadsheet has rounded, as in 1.2E+11"
         flaws.append((f"if(contains({column.sql}, '+'), {rounded}, false)", reason))
@@ -182,6 +184,7 @@ def _flaws(wanted: Wanted, spelling: Spelling) -> list[tuple[str, str]]:
             ]
     if wanted.embedding:
         whole = "list_count(embedding) = len(embedding) AND isfinite(list_sum(embedding))"
+        whole = f"embedding IS NULL OR coalesce({whole}, false)"
         flaws.append((f"NOT ({whole})", "an embedding with a part that is not a number"))
     return flaws
 
@@ -204,7 +207,7 @@ def _empty(table: Table, stored: str, columns: list[Column]) -> list[Column]:
 
 
 def _surprised(table: Table, stored: str, wanted: Wanted, spelling: Spelling) -> bool:
-    tests = [f"({name} IS NULL AND NOT coalesce({name}_blank, false))" for name in wanted.times]
+    tests = [f"({name} IS NULL AND NOT {name}_blank)" for name in wanted.times]
     tests += [f"(flaw IS NULL AND {column.sql} IS NULL)" for column in spelling.decimals]
     return bool(
         tests and table.workspace.rows(f"SELECT 1 FROM {stored} WHERE {' OR '.join(tests)} LIMIT 1")

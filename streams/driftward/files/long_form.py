@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from driftward import headers
 from driftward.errors import InputError
+from driftward.files.numbers import tidied
 from driftward.files.options import ReadOptions
 from driftward.files.table import Column, Table
 from driftward.files.workspace import literal
@@ -21,14 +22,7 @@ def widen(table: Table, options: ReadOptions) -> Table:
     name, value = pair
     unit = table.find("unit", "units")
     others = [column for column in table.columns if column not in (name, value, unit)]
-    units = f"coalesce(trim({unit.text}), '')" if unit else "''"
-    long = table.workspace.store(f"""
-        SELECT * REPLACE (
-            coalesce(flaw, CASE WHEN coalesce(trim({name.text}), '') = ''
-                THEN {literal(f"no name in {name.name!r}")} END) AS flaw
-        ), trim({name.text}) AS name, {units} AS unit
-        FROM {table.rows}
-    """)
+    long = _tidy_copy(table, name, value, unit, others)
     readings = _readings(table, long, name)
     keys = ", ".join([*(c.sql for c in others if not _numbers_rows(table, c)), "flaw"])
     cells = [f"any_value({c.sql}) AS {c.sql}" for c in others if _numbers_rows(table, c)] + [
@@ -65,6 +59,22 @@ def _name_and_value(table: Table, options: ReadOptions) -> tuple[Column, Column]
     # Without times, a list of people and one figure for each has the same two columns.
     timed = options.time or any(headers.is_time(column.name) for column in table.columns)
     return (name, value) if timed or _distinct_share(table, name) <= 0.5 else None
+
+
+def _tidy_copy(
+    table: Table, name: Column, value: Column, unit: Column | None, others: list[Column]
+) -> str:
+    """The rows, stored with `name` and `unit`, and with no stray space to keep two apart."""
+    cells = [c.sql if c.numeric else f"{tidied(c.sql)} AS {c.sql}" for c in others]
+    nameless = literal(f"no name in {name.name!r}")
+    return table.workspace.store(f"""
+        SELECT * REPLACE (coalesce(flaw, if(name = '', {nameless}, NULL)) AS flaw) FROM (
+            SELECT {", ".join([*cells, value.sql])}, flaw,
+                coalesce({tidied(name.text)}, '') AS name,
+                coalesce({tidied(unit.text) if unit else "NULL"}, '') AS unit
+            FROM {table.rows}
+        )
+    """)
 
 
 def _occurrence(table: Table, long: str, keys: str) -> str:

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from driftward.cells import LARGEST_NUMBER
-from driftward.errors import InputError
 from driftward.files.options import ReadOptions
-from driftward.files.table import Column, Table
+from driftward.files.table import Column, Table, UnsettledError
 from driftward.files.workspace import literal, literals
 
 NULL_WORDS = ("", "na", "n/a", "#n/a", "nan", "null")
@@ -90,10 +89,12 @@ def survey(
 
 
 def decimal_marks(
-    table: Table, surveys: dict[Column, Survey], options: ReadOptions
+    table: Table, rows: str, surveys: dict[Column, Survey], options: ReadOptions
 ) -> dict[Column, str]:
     """Each column's decimal mark: as told, as its own cells show, or as its neighbours show."""
     shown = {one.decimal for one in surveys.values() if one.numeric} - {None}
+    if table.separator == ";" and rows != table.whole and not (shown or options.decimal):
+        raise UnsettledError("a later 1.200 would pass unnoticed")
     shared = shown.pop() if len(shown) == 1 else None
     return {
         column: options.decimal or one.decimal or shared or _unshown(table, column, one)
@@ -111,7 +112,7 @@ def _unshown(table: Table, column: Column, one: Survey) -> str:
         example = one.examples["point?"]
     else:
         return "."
-    raise InputError(
+    raise UnsettledError(
         f"{example!r} in {column.name!r} may have decimals or thousands; "
         "name the decimal mark with --decimal . or --decimal ,"
     )

@@ -12,6 +12,10 @@ _HEAD_CELLS = 100_000
 _FEWEST_HEAD_ROWS = 200
 
 
+class UnsettledError(InputError):
+    """The rows that were seen do not show how to read a column, though more rows might."""
+
+
 @dataclass(frozen=True)
 class Column:
     name: str

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from driftward.errors import InputError
 from driftward.files.date_formats import FIRST, SECOND, has_zone, suggested_format
 from driftward.files.numbers import NULL_WORDS, trimmed
-from driftward.files.table import Column, Table
+from driftward.files.table import Column, Table, UnsettledError
 from driftward.files.workspace import literal, literals
 from driftward.times import DAY
 
@@ -17,10 +17,6 @@ _BY_SIZE = "by size"
 _EXCEL = "excel"
 _EXCEL_1970 = 25_569
 _MOST_SHAPES = 300
-
-
-class UnsettledError(InputError):
-    """The rows that were seen do not show how to read the times, though more rows might."""
 
 
 class NoTimesError(UnsettledError):
@@ -147,6 +143,9 @@ def _day_and_month(
             f"{only_day!r} has the day first and {only_month!r} the month; mend the dates, "
             f"or keep one kind with --time-format '{day_first[0]}'"
         )
+    # A file that starts on 01/01 tells nothing until its second day.
+    if rows != table.whole and (year_first or not (only_day or only_month)):
+        raise UnsettledError(example)
     # 24/03/15 is a date either way round. Read wrongly, its days become decades.
     if year_span is not None and year_span + 365 * DAY < (span or 0) and not only_month:
         raise UnsettledError(_either(example, "year or the day", year_first[0], day_first[0]))

@@ -10,6 +10,7 @@ from confluent_kafka import Producer
 
 START = datetime(2026, 1, 5, tzinfo=UTC)
 FEATURES = ("heart_rate", "spo2", "skin_temperature", "steps")
+QUIET_DAYS = 8  # enough for a device to be judged
 
 # librdkafka's names for the two ways in which clients map a key to a partition.
 JAVA_HASHING, LIBRDKAFKA_HASHING = "murmur2_random", "consistent_random"
@@ -22,7 +23,7 @@ _SINGLE = (
 
 @dataclass(frozen=True)
 class Load:
-    """Devices that report in step. One in ten gains 15 bpm, from day 8, 9 or 10 on."""
+    """Devices that report in step. One in ten gains 15 bpm, soon after the quiet days."""
 
     devices: int
     days: int
@@ -58,7 +59,7 @@ class Load:
         rhythm = -np.cos(np.linspace(0, 2 * np.pi, shape[0], endpoint=False))[:, None]
         steps = random.integers(10, 110, shape) * (random.random(shape) < 0.15 + 0.12 * rhythm)
         resting = 56 + device % 17 + random.normal(0, 1, self.devices)
-        resting += 15 * ((device % 10 == 0) & (day >= 8 + device % 3))
+        resting += 15 * ((device % 10 == 0) & (day >= QUIET_DAYS + device % 3))
         heart_rate = resting + 4 * rhythm + 0.3 * steps + random.normal(0, 3, shape)
         spo2 = np.minimum(random.normal(97, 1, shape), 100)
         temperature = random.normal(33.5 - 0.4 * rhythm, 0.3, shape).round(2)

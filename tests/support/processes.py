@@ -21,6 +21,7 @@ class Process:
     def __init__(self, command, log_file, env=None):
         self._log_file = log_file
         self.dismissed = False
+        self.started_at = time.monotonic()
         with log_file.open("w") as log:
             self._child = subprocess.Popen(
                 command,

@@ -1,0 +1,45 @@
+"""What a device with full windows costs in the worker's memory and in the database.
+
+The figure is the slope between two fleets, which leaves out the interpreter and Kafka's buffers.
+"""
+
+from dataclasses import replace
+
+from benchmarks.harness.options import load_from_arguments
+from benchmarks.harness.report import show
+from benchmarks.harness.rig import Rig, running_servers
+from tests.support.load import Load
+
+
+def footprint(rig: Rig, load: Load) -> tuple[int, int]:
+    with rig.deployment() as deployment:
+        worker = deployment.start_worker()
+        for day in range(load.days):
+            deployment.send(load.columns([day]))
+            deployment.wait_until_caught_up(timeout=600)
+        deployment.wait_until_stored(load.readings)
+        stored = deployment.scalar("SELECT pg_database_size(current_database())")
+        return worker.resident_bytes, stored
+
+
+def main() -> None:
+    # 28 days of reference and 4 of allowed lateness are behind the current day by day 36.
+    large = load_from_arguments(__doc__, Load(devices=500, days=36, interval=1))
+    small = replace(large, devices=large.devices // 5)
+    with running_servers() as rig:
+        lower, upper = footprint(rig, small), footprint(rig, large)
+    added = large.devices - small.devices
+    rows = [
+        [
+            name,
+            f"{low / 1e6:.0f} MB",
+            f"{high / 1e6:.0f} MB",
+            f"{(high - low) / added / 1e3:.0f} KB",
+        ]
+        for name, low, high in zip(("Worker, resident", "Database"), lower, upper, strict=True)
+    ]
+    show(str(large), ["", f"{small.devices} devices", f"{large.devices} devices", "A device"], rows)
+
+
+if __name__ == "__main__":
+    main()

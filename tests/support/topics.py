@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic, OffsetSpec
 
 from tests.support.processes import wait_for
@@ -41,8 +41,12 @@ class Topics:
         return {place.partition: end.offset for place, end in found.items()}
 
     def members(self, group):
-        """How many consumers the group has, or 0 while it rebalances."""
-        described = _results(self._admin.describe_consumer_groups([group]))[group]
+        """How many consumers the group has, or 0 while it rebalances or its broker starts."""
+        admin = AdminClient(self._settings)  # An old one never finds a restarted coordinator.
+        try:
+            described = admin.describe_consumer_groups([group], request_timeout=2)[group].result()
+        except KafkaException:
+            return 0
         return len(described.members) if described.state.name == "STABLE" else 0
 
     def consumer(self, topic, **settings):

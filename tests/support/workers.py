@@ -147,12 +147,11 @@ class Deployment:
 
     def wait_for_members(self, count):
         group = self.config.consumer_group
-        self.wait_for(lambda: self.topics.members(group) == count, f"{count} workers in the group")
+        self.wait_for(lambda: self.topics.members(group) == count, f"{count} workers", interval=0.3)
 
     def backlog(self):
         """Messages on the input topics whose results are not yet committed."""
         inputs = [*map(self.config.topic_of, self.config.monitors), self.config.labels_topic]
-        # Read in this order, a message forwarded in between still counts.
         done = self.scalar("SELECT sum(next_offset) FROM offsets")
         return sum(sum(self.topics.ends(topic).values()) for topic in inputs) - done
 
@@ -161,7 +160,8 @@ class Deployment:
         self.wait_for(self._caught_up, "the workers to catch up", **{"interval": 0.25, **patience})
 
     def _caught_up(self):
-        return self.backlog() <= 0 and not self.scalar("SELECT count(*) FROM outbox")
+        waiting = "SELECT (SELECT count(*) FROM parked) + (SELECT count(*) FROM outbox)"
+        return self.backlog() <= 0 and not self.scalar(waiting)
 
     def wait_until_stored(self, readings, feature="heart_rate", timeout=120):
         """Until `weekly_drift` counts that many readings, the running weeks' included."""

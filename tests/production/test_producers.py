@@ -1,0 +1,50 @@
+"""However the events were produced, each committed one counts once."""
+
+from tests.production.traffic import SMALL, Outcome, send_everything
+from tests.support.load import LIBRDKAFKA_HASHING, Sender
+
+A_DAY = SMALL.devices * SMALL.readings_a_day
+
+
+def test_librdkafkas_key_hashing_gives_the_same_results_on_two_workers(deployment, undisturbed):
+    send_everything(deployment, SMALL, partitioner=LIBRDKAFKA_HASHING)
+    # Started together on an empty database, they also race to migrate it.
+    deployment.start_worker()
+    deployment.start_worker()
+
+    outcome = Outcome.of(deployment, SMALL)
+
+    outcome.assert_same_as(undisturbed)
+    deployment.wait_for_members(2)
+    assert any(
+        week["caught"] and week["missed"] for week in outcome.tables["weekly_evidence_internal"]
+    )
+
+
+def test_an_aborted_transaction_is_not_counted(deployment):
+    sender = Sender(deployment.client | {"transactional.id": deployment.prefix})
+    producer = sender.producer
+    producer.init_transactions()
+    endings = [producer.commit_transaction, producer.abort_transaction, producer.commit_transaction]
+    for day, end in enumerate(endings):
+        producer.begin_transaction()
+        sender.send(deployment.topic(), SMALL.singles([day]))
+        end()
+
+    deployment.start_worker()
+    deployment.wait_until_stored(2 * A_DAY)
+    # The markers that end the transactions must not read as a backlog for ever.
+    deployment.wait_until_caught_up()
+
+
+def test_added_partitions_are_taken_up_and_split_no_device(deployment):
+    deployment.send(SMALL.singles([0]))
+    deployment.start_worker()
+    deployment.wait_until_caught_up()
+
+    deployment.topics.grow(deployment.topic(), 11)
+    deployment.send(SMALL.singles([1]))
+
+    deployment.wait_until_stored(2 * A_DAY)
+    events = [source["events"] for source in deployment.query("SELECT events FROM sources")]
+    assert events == [2 * SMALL.readings_a_day] * SMALL.devices

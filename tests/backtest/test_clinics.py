@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from driftward.backtest.clinic_data import read_populations
 from driftward.backtest.clinic_policies import OURS
 from driftward.backtest.clinic_replay import Run, Week, replay
 from driftward.backtest.clinics import firing_weeks, outcome_of
@@ -70,6 +71,15 @@ def test_a_users_file_is_named_and_its_embeddings_are_said_to_be_simulated(tmp_p
     assert code == 0
     assert "from mine.csv" in out
     assert "Embeddings, populations and faults are simulated" in out
+
+
+def test_a_files_text_column_names_its_populations(tmp_path):
+    site = np.repeat(["north", "south", "east"], [100, 3000, 60])
+    table = {"dataset": site, "score": HOME.scores[:3160], "label": HOME.labels[:3160] * 1}
+    pd.DataFrame(table).to_csv(tmp_path / "f.csv", index=False)
+    found = read_populations(tmp_path / "f.csv", None, None)
+    assert [len(cases.scores) for cases in found.others] == [100, 60]
+    assert len(found.home.scores) + len(found.validation.scores) == 3000
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from tests.support.clinics import write_network
 from tests.support.commands import run
 from tests.support.workers import query
 
-WEEKS = "SELECT * FROM weekly_performance WHERE NOT partial ORDER BY source_id, week"
+WEEKS = "SELECT * FROM weekly_performance ORDER BY source_id, week"
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ def replay(tmp_path_factory):
 
 def test_a_changed_cost_gives_the_rows_of_a_run_with_that_cost(replay, db_url, tmp_path):
     before = query(replay(db_url), WEEKS)
-    assert "0 of 24 decisions change" in run("redecide", "--db", db_url).out
+    assert "0 of 26 decisions change" in run("redecide", "--db", db_url).out
 
     what_if = run("redecide", "--db", db_url, "--miss-cost", 500)
     assert "pull -> warn" in what_if.out
@@ -43,4 +43,4 @@ def test_a_changed_cost_gives_the_rows_of_a_run_with_that_cost(replay, db_url, t
 def test_an_unknown_clinic_is_an_error(replay, tmp_path):
     code, _, err = run("redecide", "--db", replay(str(tmp_path / "d.db")), "--source", "nowhere")
     assert code == 2
-    assert "No finished week" in err
+    assert "No week" in err

@@ -6,10 +6,11 @@ import numpy as np
 from scipy.special import expit
 
 from driftward.arrays import Bools, Floats
-from driftward.cells import LARGEST_NUMBER
 from driftward.config.scan import ScanSettings
 from driftward.errors import InputError
 from driftward.events.reference import Reference
+from driftward.files.columns import read_table
+from driftward.files.options import ReadOptions
 from driftward.files.reference import read_reference
 from driftward.monitors.scan.reference import SCORE, column_of
 from driftward.monitors.scan.units import units_of
@@ -24,7 +25,8 @@ def read_populations(path: Path, validation: Path | None, group: str | None) -> 
 
     Without a validation file, half of that group's subjects are set aside as one.
     """
-    file = _read_scored(path)
+    group = _group_column(path, group)
+    file = _read_scored(path, group)
     cases = _cases_of(file)
     home, *others = _groups(file, group, path)
     if validation:
@@ -47,8 +49,8 @@ def read_populations(path: Path, validation: Path | None, group: str | None) -> 
     )
 
 
-def _read_scored(path: Path) -> Reference:
-    file = read_reference(path, ScanSettings())
+def _read_scored(path: Path, group: str | None = None) -> Reference:
+    file = read_reference(path, ScanSettings(fields={group: group} if group else {}))
     usable = ~np.isnan(column_of(file.rows, SCORE) + file.labels)
     if not usable.any():
         raise InputError(f"{path} has no rows with both a score and a label.")
@@ -59,17 +61,26 @@ def _cases_of(file: Reference) -> Cases:
     return Cases(file.rows.fields[SCORE], file.labels == 1)
 
 
+def _group_column(path: Path, named: str | None) -> str | None:
+    """A file's only text column is taken to name its populations."""
+    if named is not None:
+        return named
+    columns = read_table(path, ReadOptions()).features
+    texts = [
+        name
+        for name, column in columns.items()
+        if column.dtype == object and len(set(column)) * _SMALLEST_GROUP <= len(column)
+    ]
+    return texts[0] if len(texts) == 1 else None
+
+
 def _groups(file: Reference, column: str | None, path: Path) -> list[Bools]:
-    """Largest first. A file's only text column is taken to name them."""
+    """Largest first."""
     rows = file.rows
     if column is None:
-        texts = [name for name in rows.names if (rows.feature(name) > LARGEST_NUMBER).any()]
-        if len(texts) != 1:
-            return [np.ones(len(rows), bool)]
-        column = texts[0]
-    elif column not in rows.names:
-        choice = ", ".join(rows.names) or "no such column"
-        raise InputError(f"--group names {column!r}, but {path} has {choice} to group by.")
+        return [np.ones(len(rows), bool)]
+    if column not in rows.names:
+        raise InputError(f"--group names {column!r}, but {path} has no such column to group by.")
     _, group_of, sizes = np.unique(rows.feature(column), return_inverse=True, return_counts=True)
     return [group_of == group for group in np.argsort(-sizes, kind="stable")]
 

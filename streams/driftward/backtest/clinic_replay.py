@@ -58,7 +58,7 @@ def _read_run(
 ) -> Run:
     aucs = {row.week: row.auc for row in changes.of(WeeklyPerformance)}
     week_of, weeks = (clinic.scans.time - START) // WEEK, []
-    for number, evidence in enumerate(changes.of(WeeklyEvidence)):
+    for number, evidence in enumerate(changes.of(WeeklyEvidence)[:WEEKS]):
         scans, truth = clinic.scans[week_of == number].fields, clinic.truth[week_of == number]
         referred = scans["referred"] == 1
         missed, needless = (truth & ~referred).sum(), (referred & ~truth).sum()

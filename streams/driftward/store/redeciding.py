@@ -22,13 +22,13 @@ def redecide(
     safety: Safety,
     source_id: str | None = None,
 ) -> list[Redecided]:
-    """Each finished week that has a costed decision, by clinic and week. Writes nothing."""
+    """Each week that has a costed decision, by clinic and week. Writes nothing."""
     scope = {"monitor": monitor} | ({} if source_id is None else {"source_id": source_id})
     evidence = {
         (row.source_id, row.week): row
         for row in rows.fetch(connection, WeeklyEvidence, rows.select(WeeklyEvidence, **scope))
     }
-    weeks = rows.select(WeeklyPerformance, **scope, partial=False).order_by("source_id", "week")
+    weeks = rows.select(WeeklyPerformance, **scope).order_by("source_id", "week")
     return [
         Redecided(row, with_decision(row, decide(evidence[row.source_id, row.week], costs, safety)))
         for row in rows.fetch(connection, WeeklyPerformance, weeks)

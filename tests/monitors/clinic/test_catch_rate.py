@@ -25,7 +25,9 @@ def watched(**settings):
 
 def test_estimate_and_band_hold_on_real_scores(real_data):
     golden = read_reference(real_data / "retina_validation.csv", ScanSettings())
-    test = read_reference(real_data / "retina_test.csv", ScanSettings())
+    test = read_reference(
+        real_data / "retina_test.csv", ScanSettings(fields={"dataset": "dataset"})
+    )
     datasets, sizes = np.unique(test.rows.feature("dataset"), return_counts=True)
     eyepacs = test.rows.feature("dataset") == datasets[sizes.argmax()]
     rows, is_case = test.rows[eyepacs].aligned(())[:27_000], test.labels[eyepacs][:27_000] == 1
@@ -35,7 +37,7 @@ def test_estimate_and_band_hold_on_real_scores(real_data):
 
     clinic = Clinic(golden, cutoff=0.089).feed(rows).end(540)
 
-    weeks, evidence = list(clinic.weeks.values())[:540], clinic.rows(WeeklyEvidence)
+    weeks, evidence = list(clinic.weeks.values())[:540], clinic.rows(WeeklyEvidence)[:540]
     estimate, low, high = np.array([(w.estimate, w.estimate_low, w.estimate_high) for w in weeks]).T
     cases = np.bincount(week, is_case)
     realised = (np.bincount(week, caught) / np.maximum(cases, 1))[cases > 0]
@@ -133,7 +135,7 @@ def test_grades_count_once_from_when_they_are_known_and_as_last_corrected(rng):
     clinic.grade(missed[:3], week=4, labels=1)
     clinic.grade(missed[:1], week=5, labels=0)
     clinic.feed(rows, weeks_of(rng, 50, range(2, 14)))
-    assert [week.missed for week in clinic.rows(WeeklyEvidence)] == [0, 0, 3, 3, *[2] * 7, 0]
+    assert [week.missed for week in clinic.rows(WeeklyEvidence)] == [0, 0, 3, 3, *[2] * 7, 0, 0]
 
 
 def test_grades_reveal_misses_that_scores_cannot(rng):

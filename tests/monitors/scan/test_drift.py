@@ -32,8 +32,9 @@ def burst(rng, count, **options):
         (lambda rows: rows.values[0, 1000:], "info"),
         (lambda rows: rows.fields["score"][1000:], "warning"),
         (lambda rows: rows.fields["embedding"][1000:], "warning"),
+        (lambda rows: rows.fields["embedding"][1000:, 0], "warning"),
     ],
-    ids=["all features", "one feature", "score", "embedding"],
+    ids=["all features", "one feature", "score", "embedding", "one axis of it"],
 )
 def test_a_busy_week_shows_a_shift_before_it_ends(rng, where, severity):
     rows = burst(rng, 2000, features=6, width=16)
@@ -75,6 +76,16 @@ def test_the_drift_score_sets_the_severity(rng, shifted, severity):
     assert clinic.story[-1] == (1, "input_drift", severity)
     statuses = [row.status for row in clinic.rows(WeeklyDrift)[:10]]
     assert statuses == ["drifted"] * shifted + ["stable"] * (10 - shifted)
+
+
+def test_a_rescaled_embedding_is_drift_and_a_rounded_one_is_not(rng):
+    rows = burst(rng, 1500, width=16)
+    embedding = rows.fields["embedding"]
+    embedding /= np.linalg.norm(embedding, axis=1, keepdims=True)
+    embedding[1000:] = embedding[1000:].round(3)
+    assert Clinic().feed(rows).story == []
+    embedding[1000:] *= 2
+    assert Clinic().feed(rows).story == [(1, "input_drift", "warning")]
 
 
 def test_a_changed_category_is_drift(rng):

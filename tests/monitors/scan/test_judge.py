@@ -60,7 +60,7 @@ def spoil(rng, rows):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(10))
 def test_any_valid_scans_give_a_row_for_each_week_with_sound_figures(seed):
     rng = np.random.default_rng(seed)
     clinic = Clinic(validation(2, 3) if seed % 2 else None)

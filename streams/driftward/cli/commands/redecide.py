@@ -53,7 +53,7 @@ def redecide(
                 rows.write(connection, [week.after for week in weeks])
         if not weeks:
             raise InputError(
-                f"No finished week with a costed decision matches in {database.name}. "
+                f"No week with a costed decision matches in {database.name}. "
                 "A clinic gets one when its monitor has a reference with scores and labels."
             )
     if as_json:

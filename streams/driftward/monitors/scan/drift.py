@@ -13,15 +13,17 @@ import numpy as np
 from msgspec.structs import replace
 
 from driftward.arrays import Ints
+from driftward.config.clinic import DriftWatch
 from driftward.config.scan import ScanSettings
 from driftward.events.rows import Rows
 from driftward.monitors.clinic.decision import trust_in
 from driftward.monitors.governance.score import DriftRating, rate_drift
 from driftward.monitors.scan.reference import (
+    EMBEDDING,
     SCORE,
     DriftReference,
     classifier_inputs,
-    column_of,
+    outputs_of,
     presence_in,
 )
 from driftward.monitors.scan.units import one_row_each, units_of
@@ -31,6 +33,7 @@ from driftward.stats.contrast import Contrast, contrast
 from driftward.stats.subjects import per_unit
 from driftward.stats.tables import tabulate
 
+_FAMILIES = 3  # of tests that share the chance of a false alarm: features, outputs, classifier
 _LOST_SHARE = 0.25  # of all rows; so large a fall in presence is a finding
 
 
@@ -61,43 +64,47 @@ def check_drift(
     settings: ScanSettings,
     *,
     interim: bool,
+    priced: bool,
 ) -> DriftCheck:
-    """An interim look is one of many, so it needs stronger evidence than the week's verdict.
+    """An `interim` look is one of many, so it needs stronger evidence than the week's verdict.
 
-    `sent` names the columns of earlier weeks. One that the clinic has never sent is not missed.
+    `sent` names the columns of earlier weeks: one that the clinic has never sent is not missed.
+    Where harm is `priced`, a partial loss of trust is weighed there. Elsewhere it counts as drift.
     """
-    watch, governance = settings.drift, settings.governance
-    alpha = watch.look_alpha if interim else watch.weekly_alpha
-    if interim:
-        governance = replace(governance, alpha=alpha)
+    watch, least_trust = settings.drift, settings.safety.least_trust
+    alpha = (watch.look_alpha if interim else watch.weekly_alpha) / _FAMILIES
+    governance = replace(settings.governance, alpha=alpha) if interim else settings.governance
     window = window.aligned(reference.features)
     presence = presence_in(window, reference.embedding_width)
     present = tuple(compress(reference.columns, presence > 0))
+    fall = (reference.presence - presence) * [name in sent for name in reference.columns]
+
     sample, by_feature = _reduce(reference, window, units_of(window))
-    by_score = contrast(reference.score_table, tabulate(column_of(sample, SCORE)[None]))
-    certain = {
-        **_beyond_chance(reference.features, by_feature, alpha),
-        **_beyond_chance((SCORE,), by_score, alpha),
-    }
+    outputs = tabulate(outputs_of(sample, reference.embedding_width))
+    certain = _beyond_chance(reference.features, by_feature, alpha)
+    certain |= _beyond_chance((SCORE, EMBEDDING), contrast(reference.output_tables, outputs), alpha)
     moved = {name: effect for name, effect in certain.items() if effect >= watch.lone_effect}
+
     has_features = not {*sent, *present}.isdisjoint(reference.features)
     rating = rate_drift(reference.features, by_feature, governance) if has_features else None
     severity = rating.severity if rating and certain.keys() & rating.moved else None
     if rating and severity:
         effects = dict(zip(reference.features, by_feature.effect.tolist(), strict=True))
         moved |= {name: effects[name] for name in rating.moved}
-    auc, trust = _classify(reference, sample, settings, alpha)
-    fall = (reference.presence - presence) * [name in sent for name in reference.columns]
+
+    auc, p_value = _classify(reference, sample, watch)
+    trust = 0.0 if auc is None else trust_in(auc, watch)
+    separable = p_value < alpha and trust < (least_trust if priced else 1)
     least_loss = max(_LOST_SHARE, _chance_fall(reference, len(sample), alpha))
     return DriftCheck(
         units=len(sample),
         auc=auc,
-        trust=trust,
-        separable=trust is not None and trust < settings.safety.least_trust,
+        trust=trust if auc is not None and (separable or trust >= least_trust) else None,
+        separable=separable,
         rating=rating,
         rated_severity=severity,
         moved=dict(sorted(moved.items(), key=lambda item: -item[1])),
-        tested=tuple(compress(reference.columns, [*by_feature.enough, *by_score.enough])),
+        tested=tuple(compress(reference.features, by_feature.enough)),
         lost=tuple(compress(reference.columns, fall >= least_loss)),
         is_whole=bool(fall.max() < _LOST_SHARE / 2),
         present=present,
@@ -123,15 +130,15 @@ def _beyond_chance(names: tuple[str, ...], found: Contrast, alpha: float) -> dic
 
 
 def _classify(
-    reference: DriftReference, sample: Rows, settings: ScanSettings, alpha: float
-) -> tuple[float | None, float | None]:
-    watch = settings.drift
+    reference: DriftReference, sample: Rows, watch: DriftWatch
+) -> tuple[float | None, float]:
+    """The classifier's AUC, if there is enough to run it on, and its p-value."""
     # Beyond a few times the reference's size, more rows add time and no power.
     sample = sample[:: 1 + len(sample) // (2 * watch.reference_size)]
     inputs = classifier_inputs(sample, reference.embedding_width)
     shared = np.isfinite(inputs).any(axis=0) & np.isfinite(reference.sample).any(axis=0)
-    if min(len(sample), reference.units) < watch.least_window or not shared.any():
-        return None, None
+    if min(len(sample), len(reference.sample)) < watch.least_window or not shared.any():
+        return None, 1.0
     auc = classifier_auc(
         reference.sample[:, shared],
         inputs[:, shared],
@@ -139,9 +146,7 @@ def _classify(
         inverse_penalty=watch.inverse_penalty,
         folds=watch.folds,
     )
-    trust = trust_in(auc, watch)
-    could_be_chance = auc_p_value(auc, len(reference.sample), len(sample)) >= alpha
-    return auc, None if trust < settings.safety.least_trust and could_be_chance else trust
+    return auc, auc_p_value(auc, len(reference.sample), len(sample))
 
 
 def _chance_fall(reference: DriftReference, units: int, alpha: float) -> float:

@@ -37,7 +37,7 @@ def drift_finding(found: Assessment, settings: ScanSettings) -> Finding | None:
         grave = check.separable and decision.action == "pull"
         summary += _advice_to_pull(decision.harm, settings) if grave else ""
     else:  # With no price on it, a change is grave when the model itself has seen it.
-        grave = SCORE in check.moved or (check.separable and EMBEDDING in check.present)
+        grave = _model_saw_it(check, settings.safety.least_trust)
     severities: list[Severity] = [check.rated_severity or "info", "warning" if grave else "info"]
     return Finding("input_drift", max(severities, key=SEVERITIES.index), summary, evidence)
 
@@ -85,6 +85,13 @@ def unknown_version_finding(version: str) -> Finding:
         "Give it one under `models` in the monitor's configuration."
     )
     return Finding("input_drift", "warning", summary, {"model_version": version})
+
+
+def _model_saw_it(check: DriftCheck, least_trust: float) -> bool:
+    if {SCORE, EMBEDDING} & check.moved.keys():
+        return True
+    features_explain_it = bool(check.moved) and (check.trust or 0) >= least_trust
+    return check.separable and EMBEDDING in check.present and not features_explain_it
 
 
 def _signs(check: DriftCheck) -> list[str]:

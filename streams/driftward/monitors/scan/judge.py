@@ -177,7 +177,7 @@ class ScanJudge(Judge[ScanState]):
         worst = verdicts[-1]
         for record in worst.review.records:
             self.source.emit(record)
-        if worst.found.evidence and row is worst.row and not row.partial:
+        if worst.found.evidence and row is worst.row:
             self.source.emit(worst.found.evidence)
         return report.feature_statuses(worst.found)
 

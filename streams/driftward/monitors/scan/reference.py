@@ -21,7 +21,7 @@ class DriftReference(msgspec.Struct, eq=False):
     units: int
     has_repeats: bool  # some subject has several rows
     feature_tables: Tables
-    score_table: Tables
+    output_tables: Tables  # of `outputs_of`
     presence: Floats  # the share of rows that have each feature, a score and an embedding
     embedding_width: int
     sample: Embeddings  # what the classifier sees, a row for each unit
@@ -50,7 +50,7 @@ def build_reference(rows: Rows, covariates: Collection[str], sample_size: int) -
         units=len(units),
         has_repeats=len(units) < len(rows),
         feature_tables=tabulate(units.values),
-        score_table=tabulate(column_of(units, SCORE)[None]),
+        output_tables=tabulate(outputs_of(units, width)),
         presence=presence_in(rows, width),
         embedding_width=width,
         sample=classifier_inputs(sampled, width),
@@ -60,6 +60,16 @@ def build_reference(rows: Rows, covariates: Collection[str], sample_size: int) -
 
 def column_of(rows: Rows, field: str) -> Floats:
     return rows.fields[field] if field in rows.fields else np.full(len(rows), np.nan)
+
+
+def outputs_of(rows: Rows, embedding_width: int) -> Floats:
+    """The score, and the embedding's length, which shows the change of scale that a linear
+    classifier cannot. It goes in steps of 1%, so that normalised embeddings all tie.
+    """
+    embeddings = _embeddings(rows, embedding_width)
+    length = np.sqrt(np.einsum("ij,ij->i", embeddings, embeddings, dtype=np.float64))
+    steps = np.log(length + 1e-30).round(2) if embedding_width else np.full(len(rows), np.nan)
+    return np.array([column_of(rows, SCORE), steps])
 
 
 def classifier_inputs(rows: Rows, embedding_width: int) -> Embeddings:

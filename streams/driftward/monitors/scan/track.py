@@ -114,9 +114,8 @@ class Track:
         reference = self.baseline.reference
         if reference is None or not rows:
             return None
-        return check_drift(
-            reference, rows, self.baseline.state.sent, self._settings, interim=interim
-        )
+        sent, priced = self.baseline.state.sent, self.validation is not None
+        return check_drift(reference, rows, sent, self._settings, interim=interim, priced=priced)
 
     def _assess(
         self,

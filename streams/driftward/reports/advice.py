@@ -17,7 +17,7 @@ def unverified(dossier: Dossier) -> list[str]:
     limits = list(_clinic_limits(dossier) if dossier.kind == "scan" else _device_limits(dossier))
     if dossier.onset is None:
         limits.append("When the change began. Only the time of the alarm is known.")
-    if not dossier.weeks and not dossier.performance and dossier.alarm.kind != "cohort_drift":
+    if not dossier.weeks and not dossier.performance and dossier.subject in ("device", "clinic"):
         limits.append("The course of the change: no weekly rows are stored for this period.")
     return [*limits, "The cause. The ranking rests on what coincided, which is not proof."]
 
@@ -48,10 +48,16 @@ def _urgent(dossier: Dossier) -> Iterator[str]:
 
 def _device_limits(dossier: Dossier) -> Iterator[str]:
     if dossier.alarm.kind == "data_quality":
-        yield "How the wearer was while the readings were faulty. No alarm is not an all-clear."
+        yield "How anyone was while their readings were faulty. No alarm is not an all-clear."
+    elif dossier.alarm.kind == "prediction_drift":
+        yield "Whether the model has become better or worse. Only labels can show that."
+    elif dossier.alarm.kind == "calibration_drift":
+        yield "Whether the labelled events are a fair sample of all events."
     else:
         yield "Whether anyone is unwell. The monitor sees a change in readings, not a diagnosis."
         yield "Whether the sensor reads true. It is compared with its own past, not an instrument."
+    if dossier.part_of or dossier.members:
+        yield "Whether a wearer within the incident also has a real change of their own."
     if dossier.evidence.get("pace") == "gradual":
         yield "The day of the onset. The start of a slow drift can be out by weeks."
     if dossier.weeks and not dossier.cohorts:

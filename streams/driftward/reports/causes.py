@@ -3,26 +3,29 @@
 from collections.abc import Iterator
 from typing import get_args
 
-from driftward.reports import clinic_causes, wearable_causes
+from driftward.reports import clinic_causes, fleet_causes, wearable_causes
 from driftward.reports.dossier import Dossier
 from driftward.reports.incident import Cause, Support
-
-_FEWEST_ALIKE, _SHARE_ALIKE = 3, 0.1
 
 
 def rank_causes(dossier: Dossier) -> list[Cause]:
     """Of two with equal support, the more specific comes first."""
-    own = clinic_causes.causes if dossier.kind == "scan" else wearable_causes.causes
-    found = [*own(dossier), *_shared_with_others(dossier)]
-    return sorted(found, key=lambda cause: get_args(Support).index(cause.support))
+    return sorted(_causes(dossier), key=lambda cause: get_args(Support).index(cause.support))
 
 
-def _shared_with_others(dossier: Dossier) -> Iterator[Cause]:
-    alike, others = dossier.sources_alike, dossier.sources - 1
-    if alike >= max(_FEWEST_ALIKE, _SHARE_ALIKE * others):
+def _causes(dossier: Dossier) -> Iterator[Cause]:
+    yield from fleet_causes.causes(dossier)
+    if dossier.kind == "scan":
+        yield from clinic_causes.causes(dossier)
+        yield from fleet_causes.shared_with_others(dossier)
+    else:
+        yield from wearable_causes.cohort_changes(dossier)
+        yield from fleet_causes.shared_with_others(dossier)
+        yield from wearable_causes.causes(dossier)
+    if dossier.alarm.kind == "data_quality":
         yield Cause(
-            "Something that many sources share",
-            "strong" if alike > others / 2 else "some",
-            f"The same check fired for {alike:,} of the {others:,} other sources within a week.",
-            "Look for a release, a change in the data feed, weather or an outbreak in that week.",
+            "A fault in the equipment or its data feed",
+            "strong",
+            "Data is absent or malformed, which a change in people's health seldom explains.",
+            "Check the power, the connection and the latest raw messages.",
         )

@@ -31,13 +31,6 @@ def causes(dossier: Dossier) -> Iterator[Cause]:
             f"Scans name model version {version}, which the configuration does not.",
             "Confirm the release, and add its reference to the configuration.",
         )
-    if dossier.alarm.kind == "data_quality":
-        yield Cause(
-            "A fault in the clinic's data feed",
-            "strong",
-            "Data that used to arrive no longer does.",
-            "Check the clinic's export and connection, and its latest raw messages.",
-        )
     yield from _changed_mix(dossier.scan_groups)
     yield from _changed_reference(dossier)
     if "auc" in evidence:

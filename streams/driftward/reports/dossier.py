@@ -9,7 +9,9 @@ import msgspec
 from driftward.config.common import Kind
 from driftward.records.alarms import Alarm, AlarmEvent
 from driftward.records.clinic import WeeklyPerformance
+from driftward.records.cohorts import FLEET
 from driftward.records.drift import CohortChange, WeeklyDrift
+from driftward.records.model import ScoreLevel, WeeklyCalibration
 from driftward.records.wearable import DailyLevel
 from driftward.times import monday_of, to_date
 
@@ -38,12 +40,25 @@ class Dossier(msgspec.Struct):
     performance: list[WeeklyPerformance] = []
     cohorts: list[CohortChange] = []
     scan_groups: list[ScanGroup] = []
+    scores: list[ScoreLevel] = []
+    calibration: list[WeeklyCalibration] = []
+    members: list[datetime] = []  # when each of an incident's device alarms was raised
+    part_of: Alarm | None = None  # the incident that this alarm has joined
     sources: int = 0  # that the monitor watches
     sources_alike: int = 0  # others whose same rule fired within a week of this one
 
     @property
     def evidence(self) -> dict[str, Any]:
         return self.alarm.evidence
+
+    @property
+    def subject(self) -> str:
+        """What the alarm's source is."""
+        if self.alarm.source_id == FLEET:
+            return "fleet"
+        if self.alarm.kind == "cohort_drift":
+            return "cohort"
+        return "clinic" if self.kind == "scan" else "device"
 
     @property
     def features(self) -> list[str]:
@@ -65,7 +80,7 @@ class Dossier(msgspec.Struct):
     @property
     def onset(self) -> date | None:
         if stated := self.evidence.get("onset"):
-            return date.fromisoformat(stated[:10])
+            return date.fromisoformat(stated)
         if "cutoff" in self.evidence:
             return self.alarm_week
         if self.kind == "scan" and self.alarm.kind == "input_drift":

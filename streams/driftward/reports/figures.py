@@ -28,24 +28,40 @@ _LABELS = {
     "p_below": "Chance that the catch rate is under it",
     "sensitivity": "Sensitivity on graded cases",
     "interval": "Its interval",
-    "positives": "Graded positive cases",
+    "positives": "Positive labels",
     "reference": "Sensitivity on the reference",
     "floor": "Lowest acceptable sensitivity",
     "scans": "Scans compared",
     "auc": "Classifier AUC (0.5 is alike)",
     "trust": "Trust in a label-free estimate",
     "moved": "Distance from the reference of",
+    "moved mean_score": "Mean score, before and since",
+    "moved flag_rate": "Share flagged, before and since",
     "drift_score": "Share of features that differ",
     "harm": "Expected harm",
     "review_cost": "Cost of a review",
+    "devices": "Devices affected",
+    "cohort_devices": "Devices in all",
+    "rate": "Share affected",
+    "rest_devices": "Other devices",
+    "rest_rate": "Share of those affected",
+    "silent": "Sources that are silent",
+    "labels": "Labelled events",
+    "expected": "Positives that the scores expected",
+    "brier": "Brier score",
+    "reference_brier": "Brier score before",
+    "calibration_error": "Calibration error",
+    "reference_calibration_error": "Calibration error before",
+    "p_value": "p-value",
     "psi": "PSI of the raw readings",
     "ks": "KS distance of the raw readings",
 }
 _SHARES = {"belief", "standard", "p_below", "sensitivity", "interval", "reference", "floor"}
-_SHARES |= {"trust", "drift_score", "missing_share", "reference_missing_share"}
+_SHARES |= {"rate", "rest_rate", "trust", "drift_score", "missing_share", "reference_missing_share"}
 _IN_UNITS = {"baseline", "level", "size"}
 _SAID_ELSEWHERE = {"feature", "onset", "onset_hour", "unit", "route", "response", "cutoff raised"}
-_SAID_ELSEWHERE |= {"agreeing", "features", "follows"}
+_SAID_ELSEWHERE |= {"agreeing", "features", "follows", "moved_inputs", "cohort", "alternatives"}
+_SAID_ELSEWHERE |= {"alarm_ids", "reliability", "rules", "low", "high"}
 
 
 def number(value: float | None) -> str:

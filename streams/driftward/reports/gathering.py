@@ -1,6 +1,6 @@
 """Reading an alarm's dossier from the database, and drawing the report's content from it."""
 
-from datetime import datetime, time
+from datetime import UTC, datetime, time
 from operator import attrgetter
 from typing import TypeVar
 from zoneinfo import ZoneInfo
@@ -12,6 +12,7 @@ from driftward.records.base import Record
 from driftward.records.cases import Scan
 from driftward.records.clinic import WeeklyPerformance
 from driftward.records.drift import CohortChange, SourceStatus, WeeklyDrift
+from driftward.records.model import ScoreLevel, WeeklyCalibration
 from driftward.records.wearable import DailyLevel
 from driftward.reports import advice, figures
 from driftward.reports.causes import rank_causes
@@ -19,6 +20,7 @@ from driftward.reports.dossier import WEEK, Dossier, ScanGroup
 from driftward.reports.incident import Incident
 from driftward.reports.plots import draw_plots
 from driftward.store import rows
+from driftward.store.incidents import incident_of, linked_alarms
 from driftward.store.monitors import stored_settings
 from driftward.store.reviews import find_alarm
 from driftward.store.schema import table
@@ -27,7 +29,6 @@ R = TypeVar("R", bound=Record)
 
 _BEFORE, _AFTER = 12 * WEEK, 12 * WEEK  # the history shown, around the onset and the last message
 _SCANS_BEFORE = 8 * WEEK
-_SUBJECTS = {"wearable": "device", "scan": "clinic", None: "source"}
 
 
 def gather_incident(connection: sa.Connection, alarm_id: str) -> Incident:
@@ -36,7 +37,8 @@ def gather_incident(connection: sa.Connection, alarm_id: str) -> Incident:
     return Incident(
         alarm=alarm,
         title=alarm.kind.replace("_", " ").capitalize(),
-        subject="cohort" if alarm.kind == "cohort_drift" else _SUBJECTS[dossier.kind],
+        subject=dossier.subject,
+        name=_name(dossier),
         onset=dossier.onset,
         week=dossier.alarm_week,
         figures=figures.stated(dossier.evidence),
@@ -62,22 +64,36 @@ def read_dossier(connection: sa.Connection, alarm: Alarm) -> Dossier:
     # A clinic's onset is found by going back through its weeks, however far that is.
     every_week = rows.select(WeeklyPerformance, **own).order_by("week")
     dossier.performance = rows.fetch(connection, WeeklyPerformance, every_week)
-    span = dossier.start - _BEFORE, dossier.day_of(alarm.changed_at) + _AFTER
+    days = dossier.start - _BEFORE, dossier.day_of(alarm.changed_at) + _AFTER
 
     def history(kind: type[R], column: str, *where: sa.ColumnElement[bool]) -> list[R]:
+        span = [datetime.combine(day, time(), UTC) for day in days] if column == "time" else days
         query = rows.select(kind, **own).where(table(kind).c[column].between(*span), *where)
         return rows.fetch(connection, kind, query.order_by(column))
 
     dossier.weeks = history(WeeklyDrift, "week")
     dossier.performance = history(WeeklyPerformance, "week")
     dossier.days = history(DailyLevel, "day", table(DailyLevel).c.feature.in_(dossier.features))
+    if alarm.kind == "prediction_drift":
+        dossier.scores = history(ScoreLevel, "time")
+    if alarm.kind == "calibration_drift":
+        dossier.calibration = history(WeeklyCalibration, "week")
     if dossier.kind == "scan":
         dossier.scan_groups = _scan_groups(connection, dossier)
     else:
         changes = rows.select(CohortChange, **own).order_by("time")
         dossier.cohorts = rows.fetch(connection, CohortChange, changes)
     dossier.sources, dossier.sources_alike = _company(connection, alarm)
+    dossier.members = [each.raised_at for each in linked_alarms(connection, alarm.alarm_id)]
+    if incident_id := incident_of(connection, alarm.alarm_id):
+        dossier.part_of = find_alarm(connection, incident_id)
     return dossier
+
+
+def _name(dossier: Dossier) -> str:
+    alarm = dossier.alarm
+    names = {"cohort": alarm.source_id.removeprefix("cohort:"), "fleet": alarm.monitor}
+    return names.get(dossier.subject, alarm.source_id)
 
 
 def _scan_groups(connection: sa.Connection, dossier: Dossier) -> list[ScanGroup]:

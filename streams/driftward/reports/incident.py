@@ -45,7 +45,8 @@ class Narrative(msgspec.Struct):
 class Incident(msgspec.Struct):
     alarm: Alarm
     title: str
-    subject: str  # what the source is: a device, a clinic or a cohort
+    subject: str  # what the source is: a device, a clinic, a cohort or a fleet
+    name: str
     onset: date | None
     week: date  # of `movements`
     figures: list[Figure]

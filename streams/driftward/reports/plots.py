@@ -1,6 +1,9 @@
 """The report's plots: the course of each thing that moved, with the onset and the alarm marked."""
 
+from collections import Counter
 from collections.abc import Iterator
+from datetime import timedelta
+from itertools import accumulate
 
 from driftward.charts import Line, Marker, Threshold, line_chart
 from driftward.records.drift import WeeklyDrift
@@ -14,7 +17,9 @@ def draw_plots(dossier: Dossier) -> list[str]:
     markers = [Marker(dossier.day_of(dossier.alarm.raised_at), "Alarm")]
     if dossier.onset:
         markers.insert(0, Marker(dossier.onset, "Onset", tone="warning"))
-    plots = list(_clinic_plots(dossier, markers))
+    plots = [*_clinic_plots(dossier, markers), *_model_plots(dossier, markers)]
+    if dossier.members:
+        plots.append(_spread_plot(dossier, markers))
     for feature in dossier.features[:_MOST_FEATURES]:
         days = [row for row in dossier.days if row.feature == feature]
         weeks = [row for row in dossier.weeks if row.feature == feature]
@@ -49,6 +54,28 @@ def _missing_plot(feature: str, weeks: list[WeeklyDrift], markers: list[Marker])
     shares = [row.missing / max(row.n + row.missing, 1) for row in weeks]
     line = Line("Missing", [row.week for row in weeks], shares)
     return line_chart(f"{feature}, share missing", [line], markers=markers, shares=True)
+
+
+def _spread_plot(dossier: Dossier, markers: list[Marker]) -> str:
+    by_day = Counter(map(dossier.day_of, dossier.members))
+    first, last = min(by_day), max(by_day)
+    x = [first + timedelta(days=offset) for offset in range(-1, (last - first).days + 1)]
+    line = Line("Device alarms so far", x, list(accumulate(by_day[day] for day in x)))
+    return line_chart("How the incident spread", [line], markers=markers)
+
+
+def _model_plots(dossier: Dossier, markers: list[Marker]) -> Iterator[str]:
+    if panes := dossier.scores:
+        x = [row.time for row in panes]
+        lines = [Line("Mean score", x, [row.mean_score for row in panes])]
+        if any(row.flag_rate is not None for row in panes):
+            lines.append(Line("Share flagged", x, [row.flag_rate for row in panes]))
+        yield line_chart("The model's output", lines, markers=markers)
+    if weeks := dossier.calibration:
+        mondays = [row.week for row in weeks]
+        observed = Line("Labelled positive", mondays, [row.positives for row in weeks])
+        expected = Line("Expected from the scores", mondays, [row.expected for row in weeks])
+        yield line_chart("Positives, week by week", [observed, expected], markers=markers)
 
 
 def _clinic_plots(dossier: Dossier, markers: list[Marker]) -> Iterator[str]:

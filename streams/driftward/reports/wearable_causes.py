@@ -4,31 +4,30 @@ from collections.abc import Iterator
 from datetime import timedelta
 from itertools import pairwise
 
-from driftward.reports.dossier import WEEK, Dossier, week_of
+from driftward.reports.dossier import Dossier, week_of
 from driftward.reports.figures import movements, number
 from driftward.reports.incident import Cause, Support
 
 # A change this near the onset coincides with it. A slow drift's onset is known less well.
 _NEAR_SUDDEN, _NEAR_GRADUAL = timedelta(days=2), timedelta(days=14)
-_STEADY_KS, _MOVED_KS = 0.2, 0.4
+_STEADY_WEEKS, _MOVED_KS = 3, 0.4
 
 
 def causes(dossier: Dossier) -> Iterator[Cause]:
-    yield from _cohort_changes(dossier)
-    yield from _from_evidence(dossier)
     if dossier.alarm.kind != "data_quality":
+        yield from _from_evidence(dossier)
         yield from _circumstances(dossier)
 
 
-def _cohort_changes(dossier: Dossier) -> Iterator[Cause]:
+def cohort_changes(dossier: Dossier) -> Iterator[Cause]:
     is_sudden = dossier.onset and dossier.evidence.get("pace") != "gradual"
-    near = _NEAR_SUDDEN if is_sudden else _NEAR_GRADUAL
     for before, after in pairwise(dossier.cohorts):
         day = dossier.day_of(after.time)
         if abs(day - dossier.start) > _NEAR_GRADUAL or after.time > dossier.alarm.raised_at:
             continue
-        support: Support = "some" if abs(day - dossier.start) <= near else "weak"
-        support = "strong" if is_sudden and support == "some" else support
+        support: Support = "some"
+        if is_sudden:
+            support = "strong" if abs(day - dossier.start) <= _NEAR_SUDDEN else "weak"
         for field in sorted(before.cohort.keys() | after.cohort.keys()):
             was, now = (side.cohort.get(field, "nothing") for side in (before, after))
             if was != now:
@@ -44,31 +43,38 @@ def _cohort_changes(dossier: Dossier) -> Iterator[Cause]:
 def _from_evidence(dossier: Dossier) -> Iterator[Cause]:
     kind, evidence = dossier.alarm.kind, dossier.evidence
     feature, agreeing = evidence.get("feature"), evidence.get("agreeing")
-    if kind == "data_quality":
+    if inputs := evidence.get("moved_inputs"):
         yield Cause(
-            "A fault in the device or its data feed",
-            "strong",
-            "The readings are absent or malformed, which a change in the wearer seldom explains.",
-            "Check the device's charge, fit and connection, and its latest raw messages.",
-        )
-    elif kind in ("prediction_drift", "calibration_drift", "performance"):
-        yield Cause(
-            "A change in the model, or in what it is fed",
+            "The model is following its inputs",
             "some",
-            "The alarm is about the model's output, not about a sensor's readings.",
-            "Check for a new model or threshold, and for alarms on this device's sensors.",
+            f"{', '.join(inputs)} moved as well as the model's output.",
+            "Read this device's alarms about those inputs.",
+        )
+    elif kind == "prediction_drift":
+        yield Cause(
+            "A new model, threshold or preprocessing",
+            "some",
+            "The model's output has moved, and no alarm about its inputs accounts for that.",
+            "Ask the model's owner what was released at the onset.",
+        )
+    elif kind == "calibration_drift":
+        yield Cause(
+            "A change in the model, in the wearers' risk, or in how labels are made",
+            "some",
+            "Scores and labels disagree, and that does not show which of them moved.",
+            "Ask what was released, and whether the choice of events to label has changed.",
         )
     elif evidence.get("follows"):
         yield Cause(
             "The sensor is ageing, or responds to its surroundings",
-            "strong",
+            "some",  # Any slow change follows a device's age.
             f"{feature} has followed {evidence['follows']}, and no other channel has moved.",
             "Compare the device with a reference instrument.",
         )
     elif agreeing:
         yield Cause(
             "A change in the wearer's health",
-            "strong",
+            "some" if kind == "input_drift" else "strong",
             f"{', '.join(agreeing)} moved along with {feature}. "
             "One sensor's fault seldom moves several channels.",
             "Ask the wearer about symptoms, medication and routine.",
@@ -95,11 +101,11 @@ def _one_channel(feature: str, pace: str | None, is_acute: bool) -> Iterator[Cau
 
 def _circumstances(dossier: Dossier) -> Iterator[Cause]:
     """Activity or a covariate that was steady until the onset. A device's age never is."""
-    earlier = week_of(dossier.start) - WEEK
-    known = [row for row in dossier.weeks if row.week == earlier and row.ks is not None]
-    steady = {row.feature for row in known if (row.ks or 0) < _STEADY_KS}
+    earlier = [row for row in dossier.weeks if row.week < week_of(dossier.start)]
     for moved in movements(dossier):
-        if moved.status == "context" and moved.feature in steady and (moved.ks or 0) > _MOVED_KS:
+        distances = [r.ks for r in earlier if r.feature == moved.feature and r.ks is not None]
+        was_steady = len(distances) >= _STEADY_WEEKS and max(distances) < _MOVED_KS
+        if moved.status == "context" and was_steady and (moved.ks or 0) > _MOVED_KS:
             yield Cause(
                 "A change in activity or surroundings",
                 "weak",

@@ -12,6 +12,7 @@ from driftward.config.scan import UNVERSIONED, ScanSettings
 from driftward.config.sites import Place
 from driftward.config.wearable import WearableSettings
 from driftward.drivers.embedded import Chunk, EmbeddedRun
+from driftward.drivers.fleet import judge_fleet
 from driftward.drivers.startup import share_monitor
 from driftward.errors import InputError
 from driftward.monitors.judge import Monitor
@@ -79,7 +80,7 @@ def _run(
     shared = share_monitor(database, monitor)
     run = EmbeddedRun(database, lambda _: shared)
     run.add_labels(labels)
-    alarms = list(run.feed(chunks))
+    alarms = [*run.feed(chunks), *judge_fleet(database, monitor.name, monitor.settings)]
     return Act(len(chunks), sum(len(events) for *_, events in chunks), stories, alarms)
 
 

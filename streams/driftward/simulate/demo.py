@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from driftward.records.cohorts import source_of
 from driftward.simulate.clinics import START, WEEKS, Site
 from driftward.simulate.wearables import Device, Fleet, Injection
 from driftward.times import DAY, WEEK, to_datetime
@@ -11,6 +12,7 @@ from driftward.times import DAY, WEEK, to_datetime
 WEARABLES, CLINICS = MONITORS = "demo-wearables", "demo-clinics"
 
 _DAYS = 84
+_BAD_FIRMWARE = {"firmware": "4.2"}
 FLEET = Fleet(
     devices=24,
     days=_DAYS,
@@ -22,6 +24,7 @@ FLEET = Fleet(
         Injection("decline", 28, devices=(1,)),
         Injection("sensor_ageing", 28, devices=(2,)),
         Injection("exercise", 42, devices=(3,)),
+        Injection("offset", 72, cohort=_BAD_FIRMWARE),
     ),
 )
 
@@ -30,6 +33,7 @@ _PLOTS = {
     "decline": "a slow decline in health",
     "sensor_ageing": "an ageing sensor",
     "exercise": "a run every evening",
+    "offset": "firmware 4.2 starts to read heart rate too high",
     "other_population": "patients unlike those the model was validated on",
     "worn_camera": "a camera that wears out",
     "raised_cutoff": "an update that raises the referral cut-off",
@@ -41,11 +45,16 @@ class Story(NamedTuple):
 
     plot: str
     onsets: dict[str, int]  # the event time at which it began, by source
+    cohort_source: str | None  # under which the incident that they share would be filed
+
+    def concerns(self, source_id: str) -> bool:
+        return source_id in self.onsets or source_id == self.cohort_source
 
     def __str__(self) -> str:
         first, last = (to_datetime(end(self.onsets.values())) for end in (min, max))
         since = f", from {first.day} {first:%B}" if first == last else ""
-        return f"{', '.join(self.onsets)}: {self.plot}{since}"
+        who = ", ".join(self.onsets) if len(self.onsets) == 1 else f"{len(self.onsets)} of them"
+        return f"{who}: {self.plot}{since}"
 
 
 def device_stories(devices: Iterable[Device]) -> list[Story]:
@@ -60,5 +69,6 @@ def clinic_stories(sites: Iterable[Site]) -> list[Story]:
 def _stories(faults: Iterator[tuple[str, str, int]]) -> list[Story]:
     stories: dict[str, Story] = {}
     for fault, source_id, onset in faults:
-        stories.setdefault(fault, Story(_PLOTS[fault], {})).onsets[source_id] = onset
+        shared = source_of(_BAD_FIRMWARE) if fault == "offset" else None
+        stories.setdefault(fault, Story(_PLOTS[fault], {}, shared)).onsets[source_id] = onset
     return list(stories.values())

@@ -57,17 +57,17 @@ def demo(
         _tell(f"{wearables.sources} wearables, {wearables.events:,} readings", wearables)
         clinics = run_clinics(database)
         _tell(f"{clinics.sources} screening clinics, {clinics.events:,} scans", clinics)
-        _suggest(database, wearables.alarms + clinics.alarms)
+        _suggest(database, clinics.alarms)
 
 
 def _tell(title: str, act: "Act") -> None:
     _heading(title)
     for story in act.stories:
         typer.secho(f"\n* {story}", bold=True)
-        _tell_alarms([alarm for alarm in act.alarms if alarm.source_id in story.onsets])
+        _tell_alarms([alarm for alarm in act.alarms if story.concerns(alarm.source_id)])
     cast = {source_id for story in act.stories for source_id in story.onsets}
     loud = (alarm for alarm in act.alarms if alarm.severity != "info")
-    stray = {alarm.alarm_id for alarm in loud if alarm.source_id not in cast}
+    stray = {a.alarm_id for a in loud if not any(s.concerns(a.source_id) for s in act.stories)}
     typer.secho(f"\n* The other {act.sources - len(cast)}: no fault", bold=True)
     say(f"    {len(stray)} false alarm(s) in all these weeks." if stray else "    No alarm.")
 
@@ -77,18 +77,21 @@ def _tell_alarms(messages: "list[AlarmEvent]") -> None:
         case [first, *others]:
             print_alarm(first)
             if others:
-                say(f"    Also open: {', '.join(f'{a.kind} ({a.source_id})' for a in others)}.")
+                sources = ", ".join(sorted({alarm.source_id for alarm in others}))
+                say(f"    And {len(others)} more, for {sources}.")
         case _:
             say("    No open alarm." if messages else "    No alarm.")
 
 
 def _still_open(messages: "list[AlarmEvent]") -> "list[AlarmEvent]":
-    """The latest message of each open alarm, gravest first."""
+    """The latest message of each open alarm: fleet incidents, then the gravest."""
     from driftward.alarms.book import SEVERITIES
 
     latest = {message.alarm_id: message for message in messages}.values()
     still_open = [message for message in latest if message.state != "resolved"]
-    return sorted(still_open, key=lambda message: -SEVERITIES.index(message.severity))
+    return sorted(
+        still_open, key=lambda m: (m.kind != "cohort_drift", -SEVERITIES.index(m.severity))
+    )
 
 
 def _suggest(database: "Database", messages: "list[AlarmEvent]") -> None:

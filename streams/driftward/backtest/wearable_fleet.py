@@ -126,7 +126,7 @@ class FleetBacktest:
         return FaultResult(name, kind, within, score.changes, rate, score.median_delay, *causes)
 
     def _watched_live(self, device: Device, onset: int) -> bool:
-        """In the hours after the onset it was worn, but for a charge, and sent its readings at once."""
+        """After the onset it was worn, but for a charge, and sent its readings at once."""
         time = device.rows.time
         live = (time > onset) & (time <= onset + _FEVER_HOURS * HOUR) & (device.sent == time)
         return bool(live.sum() * self.every >= (_FEVER_HOURS - 1) * 60)

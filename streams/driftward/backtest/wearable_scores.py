@@ -76,7 +76,7 @@ def budgeted_times(alarms: list[AlarmEvent]) -> list[int]:
 
 
 class FaultResult(msgspec.Struct):
-    """`causes` counts the kind of each first alarm as it was raised; `final_causes`, as it ended."""
+    """`causes` counts each first alarm's kind as it was raised; `final_causes`, as it ended."""
 
     fault: str
     expected: str | None

@@ -21,3 +21,14 @@ class WearableSettings(MonitorSettings, frozen=True, kw_only=True, tag="wearable
     alert_budget: Annotated[float, Meta(ge=0.001, le=52)] = 2.0
     min_effect: dict[str, Annotated[float, Meta(gt=0, le=1e100)]] = field(default_factory=dict)
     cohorts: CohortSettings = CohortSettings()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        sizes = self.windows
+        if self.learns_by_day and (sizes.warmup > 28 or sizes.reference > 56):
+            raise ValueError("a device's `warmup` is at most 28 days, and its `reference` 56")
+
+    @property
+    def learns_by_day(self) -> bool:
+        """Each device is set against its own earlier days, and not against a file or a count."""
+        return self.windows.pane == "1d" and self.reference is None

@@ -3,6 +3,7 @@
 from driftward.config.wearable import WearableSettings
 from driftward.monitors.distribution import DistributionJudge
 from driftward.monitors.judge import Judges, Monitor
+from driftward.monitors.model.judge import ModelJudge
 from driftward.monitors.scan.judges import scan_judges
 from driftward.monitors.wearable.judge import WearableJudge
 
@@ -12,9 +13,13 @@ def judges_for(monitor: Monitor) -> Judges:
     settings = monitor.settings
     if not isinstance(settings, WearableSettings):
         return scan_judges(monitor)
-    if monitor.reference or settings.windows.pane != "1d":
-        return lambda source: [DistributionJudge(source, settings, numbers_too=True)]
+    if monitor.reference or not settings.learns_by_day:
+        return lambda source: [
+            DistributionJudge(source, settings, numbers_too=True),
+            ModelJudge(source, settings),
+        ]
     return lambda source: [
         WearableJudge(source, settings),
         DistributionJudge(source, settings, numbers_too=False),
+        ModelJudge(source, settings),
     ]

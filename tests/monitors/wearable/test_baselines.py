@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from driftward.config.common import WindowSettings
 from driftward.records.wearable import DailyLevel
 from driftward.simulate.wearables import Fleet, Injection
 from tests.support.wearables import Days, Run, day_of
@@ -95,3 +96,18 @@ def test_batching_and_restarts_change_nothing(seed):
     daily = ([r for r in run.records if isinstance(r, DailyLevel)] for run in (whole, pieces))
     assert next(daily) == next(daily)
     assert stored["wearable/history"] == whole.engine.flush()["w-1"]["wearable/history"]
+
+
+def test_a_feature_that_is_made_a_covariate_stops_alarming():
+    days = Days(30, every=30)
+    rows = days.rows(hr=days.normal(62, 3), temp=days.normal(30, 0.2) + 3 * (days.day >= 14))
+    before, after = Run(rows[days.day < 20]), Run(covariates=("temp",))
+    stored = before.engine.flush()["w-1"]
+    after.engine.restore("w-1", {name: part for name, part in stored.items() if part})
+    after.feed(rows[days.day >= 20])
+    assert [message.state for message in before.messages + after.messages] == ["raised", "resolved"]
+
+
+def test_a_reference_longer_than_the_history_is_refused():
+    with pytest.raises(ValueError, match="at most 28 days"):
+        Run(windows=WindowSettings(reference=90))

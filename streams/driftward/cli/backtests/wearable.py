@@ -90,7 +90,7 @@ def _wearable_monitor(config: "Config", wanted: str | None) -> tuple[str, "Weara
 
     for name, settings in config.monitors.items():
         if isinstance(settings, WearableSettings) and wanted in (None, name):
-            if settings.reference or settings.windows.pane != "1d":
+            if not settings.learns_by_day:
                 raise InputError(
                     f"A backtest needs day panes and a learned reference: {name!r} differs."
                 )

@@ -37,9 +37,10 @@ class Lookout(msgspec.Struct, array_like=True):
     families: list[str]
     table: Floats
     hour: int = 0
+    last_suspect: int = -HOURS
 
     def suspects(self, start: int, fresh: Rows) -> Iterator[tuple[int, int]]:
-        """Each row that ends an hour which passed the screen: its index, and the hour it begins."""
+        """Each row that ends a second suspect hour: its index, and the hour that it begins."""
         time, values, index = (
             np.ascontiguousarray(fresh.time),
             np.ascontiguousarray(fresh.values),
@@ -49,7 +50,9 @@ class Lookout(msgspec.Struct, array_like=True):
             index, self.hour = _screen(time, values, index, start, self.hour, self.table)
             if index == len(time):
                 return
-            yield index, self.hour
+            previous, self.last_suspect = self.last_suspect, self.hour
+            if self.hour - previous <= _LONGEST_BREAK:
+                yield index, self.hour
 
     def surge(self, means: list[Floats], before_hour: int, bar: float) -> Surge | None:
         """`means` are each vital's hourly means at rest."""
@@ -57,6 +60,8 @@ class Lookout(msgspec.Struct, array_like=True):
         sizes = np.array(means) - table[:, _EXPECTED:]
         worse = sizes * table[:, _ADVERSE, None]
         far = worse >= table[:, _LEAST, None]
+        if np.count_nonzero(far) < 4:  # two vitals in two hours
+            return None
         suspect = np.flatnonzero(far[:, :before_hour].sum(axis=0) >= 2).tolist()
         for first, second in pairwise(suspect):
             both = np.flatnonzero(far[:, first] & far[:, second]).tolist()

@@ -8,11 +8,13 @@ import msgspec
 import numpy as np
 
 from driftward.arrays import Floats
-from driftward.monitors.wearable.shift import fit_noise
+from driftward.monitors.wearable.shift import fit_noise, variance_of_mean
 
 OUTLIER_SDS = 4
 _MAD_TO_SD = 1.4826
 _DAYS_FOR_A_TREND = 28
+# A month cannot show how far a level wanders, so its memory is taken to lie within these.
+_LEAST_LONG_MEMORY, _MOST_LONG_MEMORY = 0.55, 0.98
 
 
 class Prior(NamedTuple):
@@ -23,6 +25,7 @@ class Prior(NamedTuple):
     min_rise: float
     min_fall: float
     lasting: float = 1.0  # the share of `days` that still counts in a baseline's own fit
+    bounded: bool = True  # whether `sd` also says how far the level can wander over months
 
     def min_effect(self, direction: int) -> float:
         return self.min_rise if direction > 0 else self.min_fall
@@ -48,6 +51,17 @@ class Baseline(msgspec.Struct, array_like=True, frozen=True):
 
     def z(self, value: float) -> float:
         return (value - self.level) / self.sd
+
+    def error_from_anchor(self, days: int) -> float:
+        """The standard error of a mean of this many days, less the anchor."""
+        sd, memory = self.sd, max(self.memory, _LEAST_LONG_MEMORY)
+        if not self.prior.bounded:
+            # Take the longest memory that the history allows, with the same day-to-day moves.
+            fresh = 1 - self.memory**2
+            memory = min(self.memory + 2 * math.sqrt(fresh / self.anchor.days), _MOST_LONG_MEMORY)
+            sd *= math.sqrt(fresh / (1 - memory**2))
+        means = variance_of_mean(days, memory) + variance_of_mean(self.anchor.days, memory)
+        return sd * math.sqrt(means)
 
 
 def rounding(level: float) -> float:

@@ -13,7 +13,7 @@ _MODELLED_WELL = 2.0  # false alarms a year, for one feature
 _SUDDEN_LOOKS, _SLOW_LOOKS = 365, 52
 _SURGE_LOOKS = 365 * 12 * 3  # pairs of hours, times the pairs among three vitals
 # With no known effect size to pass, trying many onsets finds more than one look a day would.
-_WITHOUT_A_PRIOR = 0.4
+_WITHOUT_A_PRIOR = 0.25
 
 
 class Bar(NamedTuple):

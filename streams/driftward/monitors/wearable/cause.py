@@ -108,7 +108,7 @@ def _witnesses(
 
 
 def _followed(history: History, series: Series, course: Course) -> str | None:
-    """The covariate that accounts for the change or, of a gradual one, has run closest beside it."""
+    """The covariate that accounts for the change or, if it was gradual, ran closest to it."""
     for name, covariate in history.covariates.items():
         effect = _learned_effect(series, covariate.days, covariate.values, course)
         if effect * course.size > course.size**2 / 2:

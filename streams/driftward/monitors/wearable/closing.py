@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from driftward.config.common import micros
 from driftward.config.wearable import WearableSettings
 from driftward.monitors.judge import Source
 from driftward.monitors.wearable.budget import level_bars, spread_bars
@@ -16,7 +15,7 @@ from driftward.monitors.wearable.series import Change, Learning
 from driftward.monitors.wearable.track import Measure, Track
 from driftward.records.drift import Status
 from driftward.records.wearable import DailyLevel
-from driftward.times import DAY, to_date
+from driftward.times import to_date
 
 _NEW_HOURS = 3  # worn at this many unfamiliar hours, a habit has changed
 _ORDINARY_Z = 1.96
@@ -35,8 +34,7 @@ class Closing:
     ) -> None:
         self._source, self._settings, self._history = source, settings, history
         self._day, self._episodes = day, episodes
-        sizes, lateness = settings.windows, math.ceil(micros(settings.lateness) / DAY)
-        self._learning = Learning(max(sizes.warmup, 2), max(sizes.reference, 2), lateness)
+        self._learning = Learning.of(settings)
         self._logged: set[str] = set()
         self._spoiled: set[str] = set()
         self.measures: dict[str, Measure] = {}

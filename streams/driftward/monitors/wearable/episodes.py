@@ -106,6 +106,8 @@ class Episodes:
             if family in _HOLDING and not self._history.held_by(rule):
                 if self._age(alarm) >= NORMAL_DAYS:
                     self._alarms.resolve(rule, self._time, wording.BACK_TO_NORMAL)
+            elif family in (_TREND, _FAULT) and name not in self._history.tracks:
+                self._alarms.resolve(rule, self._time, "The feature is no longer judged.")
             elif family == _TREND:
                 track = self._history.tracks[name]
                 if track.calm_days >= NORMAL_DAYS:
@@ -114,7 +116,7 @@ class Episodes:
                     self._alarms.resolve(rule, self._time, wording.FOLLOWED)
 
     def _shared_rule(self, cause: Cause, adverse: bool) -> str | None:
-        """The open alarm of the same episode: a fresh acute one, or that of a channel that agrees."""
+        """The open alarm of the same episode: a fresh acute one, or an agreeing channel's."""
         for rule, alarm in self._alarms.open.items():
             if adverse and alarm.kind == "acute_change" and self._age(alarm) <= ACUTE_DAYS:
                 return rule

@@ -3,7 +3,6 @@
 import math
 
 import msgspec
-import numpy as np
 
 from driftward.arrays import Floats
 from driftward.cells import ABSENT
@@ -11,6 +10,7 @@ from driftward.monitors.wearable.baseline import Prior
 from driftward.monitors.wearable.budget import Bar, Bars
 from driftward.monitors.wearable.series import Change, Learning, Series
 from driftward.monitors.wearable.track import SPOT_READINGS
+from driftward.stats.jit import kernel
 
 # These alarms are outside the alert budget, so their bars are fixed.
 _BARS = Bars(Bar(sudden=3.5, slow=2.5), Bar(math.inf, math.inf))
@@ -19,7 +19,7 @@ _FEW_A_DAY = Prior(sd=0.35, days=28.0, min_rise=0.3, min_fall=math.inf)
 
 
 class Gaps(msgspec.Struct, array_like=True):
-    share: Series = msgspec.field(default_factory=lambda: Series(keep=42))
+    share: Series = msgspec.field(default_factory=lambda: Series(keep=42, follows_every=28))
     most_readings: int = 0
 
     def observe(self, day: int, cells: Floats, learning: Learning) -> Change | None:
@@ -34,6 +34,16 @@ class Gaps(msgspec.Struct, array_like=True):
 
     def share_of(self, cells: Floats) -> float:
         """A feature that a reporting device leaves out all day is wholly missing."""
-        sent = int(np.count_nonzero(cells != ABSENT))
+        sent, nulls = _count(cells)
         self.most_readings = max(self.most_readings, sent)
-        return int(np.count_nonzero(np.isnan(cells))) / sent if sent else 1.0
+        return nulls / sent if sent else 1.0
+
+
+@kernel
+def _count(cells: Floats) -> tuple[int, int]:
+    """The cells that were sent, and the nulls among them."""
+    sent = nulls = 0
+    for cell in cells:
+        sent += cell != ABSENT
+        nulls += math.isnan(cell)
+    return sent, nulls

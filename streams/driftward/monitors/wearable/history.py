@@ -17,6 +17,18 @@ class History(msgspec.Struct, array_like=True):
     gaps: dict[str, Gaps] = {}
     last_day: int = 0
 
+    def forget_other_roles(self, context: tuple[str, ...], covariates: tuple[str, ...]) -> bool:
+        """Follow a change of configuration. Returns whether any feature's role has changed."""
+        moved = (
+            self.tracks.keys() & {*context, *covariates}
+            | self.activities.keys() - context
+            | self.covariates.keys() - covariates
+        )
+        for name in moved:
+            for role in self.tracks, self.activities, self.covariates, self.gaps:
+                role.pop(name, None)
+        return bool(moved)
+
     def held_by(self, rule: str) -> list[Series]:
         """The series that this rule's alarm keeps out of their baselines."""
         every = [gaps.share for gaps in self.gaps.values()]

@@ -123,6 +123,8 @@ class WearableJudge(Judge[WearableState]):
     def _enrol(self, history: History, day: Day) -> None:
         """Give each feature its role, once a reading has shown what it holds."""
         settings, numeric = self._settings, self.source.windows.state.catalog.numeric
+        if history.forget_other_roles(settings.context, settings.covariates):
+            self.state.lookout = None
         for name in day.cells:
             if name in settings.context:
                 if name not in history.activities:
@@ -159,7 +161,7 @@ class WearableJudge(Judge[WearableState]):
     def _hourly_means(
         self, history: History, pane: Pane, rows: Rows, names: list[str]
     ) -> dict[str, Floats]:
-        """At rest or, in an hour without any, at light activity: a fever cannot wait for bedtime."""
+        """At rest or, in an hour that had none, at light activity."""
         days = self._day(history, pane, rows), self._day(history, pane, rows, _LIGHT_ACTIVITY)
         means = {}
         for name in names:

@@ -29,7 +29,9 @@ class Rhythm(msgspec.Struct, array_like=True):
 
     def expected(self, drift: float) -> Floats:
         """Each hour's usual mean, moved by `drift`; NaN at hours never seen."""
-        return np.where(self.days > 0, self.offsets + (self.centre + drift), np.nan)
+        expected = self.offsets + (self.centre + drift)
+        expected[self.days == 0] = np.nan
+        return expected
 
     def learn(self, means: Floats) -> None:
         centre, variance = _learn(_tamed(means), self.offsets, self.days, self.centre)

@@ -9,18 +9,21 @@ import numpy as np
 from msgspec.structs import replace
 
 from driftward.arrays import Floats
+from driftward.config.common import micros
+from driftward.config.wearable import WearableSettings
 from driftward.monitors.wearable.baseline import OUTLIER_SDS, Anchor, Baseline, Prior, fit
 from driftward.monitors.wearable.budget import Bar, Bars
-from driftward.monitors.wearable.shift import sudden_rise, variance_of_mean
+from driftward.monitors.wearable.shift import sudden_rise
+from driftward.times import DAY
 
 NORMAL_DAYS = 3
 _TREND_Z = 2.0
 _REBOUND = 1.5
 _SLOW_DAYS = 14
-_SLOW_MEMORY = 0.55  # a month cannot show how far a level wanders, so assume at least this
 _REFIT_DAYS = 7
 _LONGEST_UNCLEAR = 28
 _DAY, _VALUE, _ORDINARY = range(3)
+_BLANK_ROW = np.zeros((1, 3))
 
 Grade = Literal["trend", "small", "clear"]
 _GRADES: tuple[Grade, ...] = ("trend", "small", "clear")
@@ -32,6 +35,11 @@ class Learning(NamedTuple):
     warmup: int
     reference: int
     lateness: int
+
+    @classmethod
+    def of(cls, settings: WearableSettings) -> "Learning":
+        sizes, lateness = settings.windows, math.ceil(micros(settings.lateness) / DAY)
+        return cls(max(sizes.warmup, 2), max(sizes.reference, 2), min(lateness, _SLOW_DAYS))
 
 
 class Change(NamedTuple):
@@ -65,6 +73,7 @@ class Series(msgspec.Struct, array_like=True):
     hold: Hold | None = None
     unclear_days: int = 0
     versions: int = 0
+    follows_every: int = _REFIT_DAYS  # days, once the baseline is full
 
     @property
     def days(self) -> Floats:
@@ -79,7 +88,12 @@ class Series(msgspec.Struct, array_like=True):
         return self.hold is not None or 0 < self.unclear_days <= _LONGEST_UNCLEAR
 
     def add(self, day: int, value: float) -> None:
-        self.log = np.concatenate((self.log[1 - self.keep :], ((day, value, self.hold is None),)))
+        if len(self.log) < self.keep:
+            self.log = np.concatenate((self.log, _BLANK_ROW))
+        else:
+            self.log[:-1] = self.log[1:]
+        log = self.log
+        log[-1, _DAY], log[-1, _VALUE], log[-1, _ORDINARY] = day, value, 0.0 if self.hold else 1.0
         if self.hold and self.baseline:
             self._count_normal(self.hold, self.baseline, value)
 
@@ -90,7 +104,7 @@ class Series(msgspec.Struct, array_like=True):
             self.values[place] = value
         else:
             ordinary = self.hold is None or day < self.hold.since
-            self.log = np.insert(self.log, place, (day, value, ordinary), axis=0)
+            self.log = np.insert(self.log, place, (day, value, ordinary), axis=0)[-self.keep :]
 
     def forget(self) -> None:
         self.log, self.baseline, self.hold, self.unclear_days = np.empty((0, 3)), None, None, 0
@@ -142,7 +156,7 @@ class Series(msgspec.Struct, array_like=True):
         followed = direction * (baseline.level - anchor.level)
         if size < prior.min_effect(direction) and size - followed < prior.min_effect(direction) / 2:
             return None
-        z = size / _error_of_difference(baseline, len(recent), anchor.days)
+        z = size / baseline.error_from_anchor(len(recent))
         bar = _bar(bars, direction).slow
         return _graded(direction, z, bar, size, int(days[start]), prior, slow=True)
 
@@ -151,7 +165,7 @@ class Series(msgspec.Struct, array_like=True):
         recent, baseline = self.values[self.days >= day], self.baseline
         if not baseline or not len(recent):
             return math.nan
-        error = _error_of_difference(baseline, len(recent), baseline.anchor.days)
+        error = baseline.error_from_anchor(len(recent))
         return float(recent.mean() - (baseline.anchor.level if slow else baseline.level)) / error
 
     def course(self) -> tuple[Floats, Floats]:
@@ -161,7 +175,7 @@ class Series(msgspec.Struct, array_like=True):
         return rows[:, _DAY], rows[:, _VALUE]
 
     def _ordinary(self, most: int) -> tuple[Floats, Floats]:
-        rows = self.log[self.log[:, _ORDINARY] > 0][-most:]
+        rows = self.log.compress(self.log[:, _ORDINARY] > 0, axis=0)[-most:]
         return rows[:, _DAY].copy(), rows[:, _VALUE].copy()
 
     # Alarms
@@ -212,12 +226,18 @@ class Series(msgspec.Struct, array_like=True):
         if old is None:
             if len(self.log) >= learning.warmup:
                 self._refit(*self._ordinary(learning.reference), today, learning, prior_of)
-        elif today + 1 - old.since >= _REFIT_DAYS and not self.frozen:
+        elif today + 1 - old.since >= self._refit_days(old, learning) and not self.frozen:
             days, values = self._ordinary(self.keep)
             settled = int(days.searchsorted(today - learning.lateness, "right"))
             if settled >= learning.warmup:
                 window = slice(max(settled - learning.reference, 0), settled)
                 self._refit(days[window], values[window], today, learning, prior_of)
+
+    def _refit_days(self, baseline: Baseline, learning: Learning) -> int:
+        return _REFIT_DAYS if self._is_growing(baseline, learning) else self.follows_every
+
+    def _is_growing(self, baseline: Baseline, learning: Learning) -> bool:
+        return baseline.anchor.days < min(learning.reference, self.keep - 2 * _REFIT_DAYS)
 
     def _refit(
         self,
@@ -232,7 +252,7 @@ class Series(msgspec.Struct, array_like=True):
         anchor = Anchor(level, len(days), int(days[-1]))
         if old is None:
             reason = f"learned from its first {len(days)} days"
-        elif old.anchor.days < learning.reference:
+        elif self._is_growing(old, learning):
             reason = f"grown to {len(days)} days"
         else:
             anchor = old.anchor
@@ -254,11 +274,6 @@ def _persists(last_two: tuple[float, float], level: float, prior: Prior) -> int:
 
 def _bar(bars: Bars, direction: int) -> Bar:
     return bars.rise if direction > 0 else bars.fall
-
-
-def _error_of_difference(baseline: Baseline, n: int, m: int) -> float:
-    memory = max(baseline.memory, _SLOW_MEMORY)
-    return baseline.sd * math.sqrt(variance_of_mean(n, memory) + variance_of_mean(m, memory))
 
 
 def _graded(

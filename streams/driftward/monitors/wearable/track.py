@@ -39,10 +39,12 @@ class Measure(NamedTuple):
 
 
 class Track(msgspec.Struct, array_like=True):
+    """`spread` holds the logarithm of the readings' scatter within an hour."""
+
     name: str
     vital_key: str | None = None
     level: Series = msgspec.field(default_factory=lambda: Series(keep=84))
-    spread: Series = msgspec.field(default_factory=lambda: Series(keep=42))  # of logarithms
+    spread: Series = msgspec.field(default_factory=lambda: Series(keep=42, follows_every=28))
     rhythm: Rhythm = msgspec.field(default_factory=Rhythm)
     repeats: Repeats = msgspec.field(default_factory=Repeats)
     first_hours: dict[
@@ -204,7 +206,9 @@ class Track(msgspec.Struct, array_like=True):
         effect = min_effect or effect
         # A daily summary may be smoothed, and then a calm month says little about the next.
         lasting = 1.0 if self.is_spot or constant else min(1.0, (7 / len(listed)) ** 2)
-        return Prior(float(sd), float(days), float(effect), float(effect), lasting)
+        return Prior(
+            float(sd), float(days), float(effect), float(effect), lasting, bool(vital or constant)
+        )
 
 
 def _typical(cells: Floats) -> float:

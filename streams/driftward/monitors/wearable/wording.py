@@ -43,7 +43,9 @@ def level_finding(
         "follows": cause.follows,
     }
     if change.grade == "small":
-        return _finding("input_drift", f"{summary} That is not yet enough to warn of.", evidence, True)
+        return _finding(
+            "input_drift", f"{summary} That is not yet enough to warn of.", evidence, True
+        )
     return _finding(cause.kind, f"{summary} {_grounds(history, cause)}", evidence)
 
 

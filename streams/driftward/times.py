@@ -25,6 +25,10 @@ def to_date(day: int) -> date:
     return date.fromordinal(_EPOCH.toordinal() + day)
 
 
+def to_day(day: date) -> int:
+    return day.toordinal() - _EPOCH.toordinal()
+
+
 def monday_of(day: int) -> int:
     """The day number of the Monday that starts this day's week. Day 0 was a Thursday."""
     return day - (day + 3) % 7

@@ -1,10 +1,10 @@
 """Decoded events of one source, gathered into columns."""
 
-from array import array
 from collections.abc import Callable, Iterable, Sequence
 from datetime import tzinfo
-from itertools import chain, repeat
-from operator import attrgetter
+from functools import reduce
+from itertools import repeat
+from operator import attrgetter, iadd
 from typing import Any
 
 import msgspec
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from driftward import limits
-from driftward.arrays import Embeddings, Floats, Ints
+from driftward.arrays import Embeddings, Floats, Ints, only_numbers
 from driftward.cells import ABSENT, category
 from driftward.events.messages import CohortValue, Event, ScanEvent
 from driftward.events.refusals import Reason, RefusedError
@@ -25,7 +25,9 @@ Spread = Callable[[list[Any], str], list[Any]]
 def gather(events: Sequence[Event], zone: tzinfo) -> tuple[Rows, Ints]:
     """The rows, and how many of them each event gave. Refuses all if any cannot be used."""
     times = [event.time for event in events]
-    lengths = [len(time) if type(time) is list else None for time in times]
+    lengths: list[int | None] = [None] * len(times)
+    if list in map(type, times):
+        lengths = [len(time) if isinstance(time, list) else None for time in times]
     spread = _spreader(lengths)
     readings = [event.values or {} for event in events]
     names = tuple(sorted(set().union(*readings)))
@@ -75,14 +77,13 @@ def _spreader(lengths: list[int | None]) -> Spread:
             raise RefusedError(Reason.WRONG_TYPE, f"{name!r} and `time` differ in length")
         return item
 
-    return lambda items, name: list(chain.from_iterable(map(rows_of, items, lengths, repeat(name))))
+    return lambda items, name: reduce(iadd, map(rows_of, items, lengths, repeat(name)), [])
 
 
 def _cells(items: list[Any], name: str, texts: dict[float, str]) -> Floats:
-    try:
-        return np.frombuffer(array("d", items))
-    except TypeError:
-        _refuse_lists(items, name)
+    if (numbers := only_numbers(items)) is not None:
+        return numbers
+    _refuse_lists(items, name)
     codes: dict[str | None, float] = {
         text: category(text) for text in set(items) if type(text) is str
     }

@@ -92,5 +92,7 @@ class _Causes(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         for each in record.args or ():
+            if isinstance(self.last, SaslAuthenticationFailedError):
+                return  # The broker then hangs up, which is not the cause.
             if isinstance(each, Exception) and not isinstance(each, KafkaTimeoutError):
                 self.last = each

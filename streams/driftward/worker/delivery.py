@@ -1,7 +1,7 @@
 """One source's waiting messages into the engine, and back from its refusals to the messages."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -34,7 +34,7 @@ class Mail:
 
     errand: Errand
     payloads: list[bytes]
-    offsets: list[int]  # of those from the inbox
+    offsets: Sequence[int]  # of those from the inbox
 
     @classmethod
     def of(cls, errand: Errand, first_offset: int) -> Self:

@@ -41,7 +41,7 @@ def due_inboxes(
 
 def _closing(shard: EventShard, engine: Engine) -> Iterator[Inbox]:
     known = [inbox for inbox in shard.inboxes.values() if inbox.source_id in engine]
-    times = shard.decoder.last_times([inbox.payloads[-1] for inbox in known])
+    times = shard.decoder.last_times([inbox.last_payload for inbox in known])
     if times is None:
         return
     for inbox, time in zip(known, times.tolist(), strict=True):

@@ -5,6 +5,7 @@ The partition's stored offset stays at the oldest waiting message, and each sour
 its own offset, so that after a crash each message counts once.
 """
 
+from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Container, Sequence
@@ -19,7 +20,6 @@ from driftward.worker.batches import Batch, KafkaRecord, Partition
 
 # A producer sends to each partition apart, so its messages may land this far out of step.
 GRACE_MS = 1_000
-_BYTES_BESIDE_A_PAYLOAD = 80
 
 
 class Rejected(NamedTuple):
@@ -40,12 +40,33 @@ class Stray(NamedTuple):
 
 
 class Inbox:
-    __slots__ = ("offsets", "payloads", "sent", "since", "source_id")
+    """Its messages lie end to end: as objects strewn over the heap they took twice as long."""
+
+    __slots__ = ("data", "offsets", "sent", "since", "source_id")
 
     def __init__(self, source_id: str, since: float, sent: int) -> None:
         self.source_id, self.since, self.sent = source_id, since, sent  # of its first message
-        self.payloads: list[bytes] = []
-        self.offsets: list[int] = []
+        self.data = bytearray()  # Each is followed by a NUL, which valid JSON never holds.
+        self.offsets = array("q")
+
+    @property
+    def payloads(self) -> list[bytes]:
+        return bytes(self.data).split(b"\0")[:-1]
+
+    @property
+    def last_payload(self) -> bytes:
+        return bytes(self.data[self.data.rfind(0, 0, -1) + 1 : -1])
+
+    def add(self, offset: int, payload: bytes) -> None:
+        self.data += payload
+        self.data.append(0)
+        self.offsets.append(offset)
+
+    def drop_before(self, offset: int) -> None:
+        kept, start = len(self.offsets) - bisect_left(self.offsets, offset), len(self.data)
+        for _ in range(kept):
+            start = self.data.rfind(0, 0, start - 1) + 1
+        del self.data[:start], self.offsets[: len(self.offsets) - kept]
 
     def between(self, first: int, end: int) -> slice:
         return slice(bisect_left(self.offsets, first), bisect_left(self.offsets, end))
@@ -112,7 +133,6 @@ class EventShard(Shard):
         self.inboxes: dict[bytes | None, Inbox] = {}  # by key, oldest first; none is empty
         self.strays: dict[str, list[Stray]] = defaultdict(list)
         self.cleared = self.position  # The labels sent before earlier offsets are all stored.
-        self._bytes_per_message = 0.0
 
     def next_offset(self, done: Container[object]) -> int:
         oldest = self.position
@@ -123,9 +143,8 @@ class EventShard(Shard):
         return oldest
 
     @property
-    def bytes_waiting(self) -> float:
-        """An estimate, since counting exactly would cost the inner loop."""
-        return self._bytes_per_message * sum(len(each.offsets) for each in self.inboxes.values())
+    def bytes_waiting(self) -> int:
+        return sum(len(inbox.data) for inbox in self.inboxes.values())
 
     def send_away(self, inbox: Inbox) -> None:
         """Its source turns out to belong to another partition."""
@@ -136,8 +155,7 @@ class EventShard(Shard):
 
     def finish(self, inbox: Inbox, end: int) -> None:
         """Let go of its messages before this offset."""
-        done = inbox.between(0, end)
-        del inbox.payloads[done], inbox.offsets[done]
+        inbox.drop_before(end)
         if not inbox.offsets:
             del self.inboxes[inbox.source_id.encode()]
 
@@ -148,16 +166,11 @@ class EventShard(Shard):
                 payload: bytes = record.value  # type: ignore[assignment]
                 try:
                     if read_header(payload).source == inbox.source_id:
-                        inbox.payloads.append(payload)
-                        inbox.offsets.append(record.offset)
+                        inbox.add(record.offset, payload)
                         continue
                 except (ValueError, TypeError, RecursionError):
                     pass
             self._route_slowly(record, now)
-        if sample := records[:: len(records) // 16 + 1]:
-            size = sum(len(record.value or b"") for record in sample) / len(sample)
-            size += _BYTES_BESIDE_A_PAYLOAD
-            self._bytes_per_message = max(size, 0.9 * self._bytes_per_message)
 
     def _route_slowly(self, record: KafkaRecord, now: float) -> None:
         try:
@@ -170,8 +183,7 @@ class EventShard(Shard):
             if record.key == source_id.encode():
                 if record.key not in self.inboxes:
                     self.inboxes[record.key] = Inbox(source_id, now, sent_at(record, now))
-                self.inboxes[record.key].payloads.append(payload)
-                self.inboxes[record.key].offsets.append(record.offset)
+                self.inboxes[record.key].add(record.offset, payload)
             elif self._is_new(record):
                 self.strays[source_id].append(Stray(sent_at(record, now), record.offset, payload))
 

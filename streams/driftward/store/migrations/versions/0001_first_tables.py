@@ -18,6 +18,7 @@ _INTERNAL = {
     "reference_sets",
     "fleet_progress",
     "fleet_sources",
+    "fleet_tallies",
     "listening",
     "arrival_habits",
     "erasures",

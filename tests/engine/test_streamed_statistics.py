@@ -217,3 +217,11 @@ def test_a_category_that_takes_over_is_one_episode_and_a_single_sighting_is_none
     assert [row.status for row in run.weeks[1:3]] == ["stable", "drifted"]
     assert run.weeks[2].psi > 1
     assert np.isnan(run.weeks[2].mean)
+
+
+def test_a_reference_file_may_spell_a_feature_another_way():
+    file = readings(HeartRate=np.arange(100.0))
+
+    (week,) = Run(readings(heart_rate=np.arange(100.0) + 50), monitor=wearable(file)).weeks
+
+    assert (week.feature, week.ks) == ("HeartRate", 0.5)

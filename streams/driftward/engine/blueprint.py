@@ -3,7 +3,13 @@
 from copy import deepcopy
 from functools import lru_cache
 
+import numpy as np
+from msgspec.structs import replace
+
+from driftward import headers
+from driftward.cells import ABSENT
 from driftward.config.common import micros
+from driftward.events.rows import Rows
 from driftward.monitors.judge import Monitor
 from driftward.monitors.panel import judges_for
 from driftward.stats.tables import tabulate
@@ -27,10 +33,28 @@ class Blueprint:
         if reference:
             self._catalog.names = reference.rows.names
             self._catalog.learn(reference.rows)
+        self._spellings = {headers.key(name): name for name in self._catalog.names}
 
     def new_catalog(self) -> Catalog:
         """A source starts with the reference file's features, so that they share its tables."""
         return deepcopy(self._catalog)
+
+    def respelled(self, rows: Rows) -> Rows:
+        """A feature that the reference file spells another way takes that spelling."""
+        if not self._spellings:
+            return rows
+        names = [self._spelling(name) for name in rows.names]
+        distinct = tuple(dict.fromkeys(names))
+        if distinct == rows.names:
+            return rows
+        values = np.full((len(distinct), len(rows)), ABSENT)
+        for name, cells in zip(names, rows.values, strict=True):
+            np.copyto(values[distinct.index(name)], cells, where=cells != ABSENT)
+        return replace(rows, names=distinct, values=values)
+
+    def _spelling(self, name: str) -> str:
+        is_known = name in self._catalog.numeric or name in self._catalog.categories
+        return name if is_known else self._spellings.get(headers.key(name), name)
 
     def file_tables(self, catalog: Catalog) -> FileTables | None:
         """In the order of this source's features, which an earlier file may have set."""

@@ -65,6 +65,7 @@ class Watch:
 
     def absorb(self, rows: Rows) -> Outcome:
         self.hear_reviews()
+        rows = self._blueprint.respelled(rows)
         catalog, gate = self._head.windows.catalog, self._head.gate
         refusals: list[Refusal] = []
         wrong_clock, repeats = [], gate.repeats

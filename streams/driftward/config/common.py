@@ -1,17 +1,17 @@
 """Settings that both kinds of monitor have."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import msgspec
 from msgspec import Meta
 
+from driftward.records.base import Kind as Kind
 from driftward.times import DAY, HOUR, MINUTE, SECOND, WEEK
 
 Positive = Annotated[int, Meta(ge=1)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Duration = Annotated[str, Meta(pattern=r"^[1-9][0-9]{0,4}[smhdw]$")]
-Kind = Literal["wearable", "scan"]
 
 _UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": WEEK}
 

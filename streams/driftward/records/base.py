@@ -1,6 +1,6 @@
 """What every table row has in common."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 import msgspec
 
@@ -10,6 +10,7 @@ def doc(text: str) -> msgspec.Meta:
     return msgspec.Meta(description=text)
 
 
+Kind = Literal["wearable", "scan"]
 MonitorName = Annotated[str, doc("The monitor's name in the configuration")]
 SourceId = Annotated[str, doc("The device or clinic")]
 Cohort = Annotated[dict[str, str], doc("The source's cohort fields, as last sent")]

@@ -3,8 +3,7 @@
 from datetime import datetime
 from typing import Annotated
 
-from driftward.config.common import Kind
-from driftward.records.base import MonitorName, Record, SourceId, doc
+from driftward.records.base import Kind, MonitorName, Record, SourceId, doc
 
 
 class Scan(Record):

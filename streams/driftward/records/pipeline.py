@@ -3,9 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from driftward.config.common import Kind
-from driftward.events.refusals import Reason
-from driftward.records.base import MonitorName, Record, SourceId, doc
+from driftward.records.base import Kind, MonitorName, Record, SourceId, doc
 
 Topic = Annotated[str, doc("The Kafka topic")]
 Partition = Annotated[int, doc("Its partition")]
@@ -32,7 +30,7 @@ class Reject(Record):
     topic: Topic
     partition: Partition
     kafka_offset: Annotated[int, doc("The message's offset")]
-    reason: Annotated[Reason, doc("The kind of fault")]
+    reason: Annotated[str, doc("The kind of fault")]
     detail: Annotated[str, doc("The fault itself")]
     rejected_at: Annotated[datetime, doc("Arrival time")]
 

@@ -52,9 +52,10 @@ class Tables(msgspec.Struct, eq=False, frozen=True):
         """The same tables, followed by empty ones up to this many features."""
         if features <= len(self):
             return self
-        extra = (0, features - len(self))
-        by_feature = np.pad(self.n, extra), np.pad(self.missing, extra), np.pad(self.scatter, extra)
-        return Tables(np.pad(self.starts, extra, "edge"), self.values, self.counts, *by_feature)
+        zeros = np.zeros(features - len(self), np.int64)
+        starts = np.concatenate([self.starts, zeros + self.starts[-1]])
+        by_feature = (np.concatenate([own, zeros]) for own in (self.n, self.missing, self.scatter))
+        return Tables(starts, self.values, self.counts, *by_feature)
 
 
 def empty_tables() -> Tables:
@@ -77,7 +78,7 @@ def tabulate(values: Floats, *, overwrite: bool = False) -> Tables:
 
 
 def add(a: Tables, b: Tables) -> Tables:
-    return _combine(a, b, 1)
+    return _combine(a, b, 1) if len(a) else b
 
 
 def subtract(a: Tables, b: Tables) -> Tables:

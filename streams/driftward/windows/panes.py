@@ -36,8 +36,7 @@ class Window(msgspec.Struct, array_like=True):
         return parts.get(self.name, Tables) if self.members else empty_tables()
 
     def enter(self, parts: Parts, number: int) -> None:
-        tables = parts.get(tables_name(number), Tables)
-        parts.put(self.name, add(self.total(parts), tables) if self.members else tables)
+        parts.put(self.name, add(self.total(parts), parts.get(tables_name(number), Tables)))
         insort(self.members, number)
 
     def leave(self, parts: Parts, number: int) -> None:

@@ -95,11 +95,11 @@ class CalibrationRun:
         """A week from before the alarm's last message is not judged again: that would undo it."""
         alarms = self._alarms()
         spoken = max((to_micros(alarm.changed_at) for alarm, _ in alarms), default=0)
-        accepted = [date.fromisoformat(alarm.evidence["onset"]) for alarm, new in alarms if new]
-        first = to_day(max(accepted)) if accepted else 0
+        accepted = (to_micros(alarm.raised_at) for alarm, is_normal in alarms if is_normal)
+        first = self._calendar.day_of(max(accepted, default=0))
         with stored_book(self._connection, self._monitor, FLEET) as book:
             for monday in mondays:
-                if self._end(monday) > spoken:
+                if self._end(monday) > spoken and monday >= first:
                     self._judge_week(book, sorted(m for m in self._tallies if first <= m <= monday))
 
     def _judge_week(self, book: AlarmBook, mondays: list[int]) -> None:
@@ -107,7 +107,8 @@ class CalibrationRun:
         budget = self._settings.incident_budget * _SHARE_OF_BUDGET
         if max(self._rows[monday].devices for monday in mondays) >= self._settings.min_devices:
             weeks[-1].status = follow_calibration(book, weeks, time, budget)
-        note_uncalibrated(book, weeks, time, budget)
+        if mondays[0] == min(self._tallies):  # else a review has already accepted how they stand
+            note_uncalibrated(book, weeks, time, budget)
 
     def _alarms(self) -> list[tuple[Alarm, bool]]:
         """The fleet's calibration alarms, each with whether a review accepted it as normal."""

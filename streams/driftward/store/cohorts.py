@@ -39,7 +39,8 @@ def cohort_weeks(
 def latest_week(connection: sa.Connection, monitor: str) -> date | None:
     """The last in which a cohort could be judged, so that no stray clock decides it."""
     latest = sa.select(sa.func.max(table(WeeklyCohort).c.week))
-    return connection.scalar(latest.filter_by(monitor=monitor, suppressed=False))
+    week: date | None = connection.scalar(latest.filter_by(monitor=monitor, suppressed=False))
+    return week
 
 
 def has_cohorts(connection: sa.Connection, monitor: str) -> bool:

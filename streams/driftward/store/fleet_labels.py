@@ -27,7 +27,8 @@ def count_labels(connection: sa.Connection, *span: datetime) -> int:
 def latest_label(connection: sa.Connection, before: datetime) -> datetime | None:
     labels = table(Label).c
     latest = sa.select(sa.func.max(labels.time)).where(labels.kind == "wearable")
-    return connection.scalar(latest.where(labels.time < before))
+    time: datetime | None = connection.scalar(latest.where(labels.time < before))
+    return time
 
 
 def scored_labels(
@@ -35,19 +36,21 @@ def scored_labels(
 ) -> FleetLabels:
     """Each case once, with its latest label in the span. It may be up to `delay` older."""
     labels, cases = table(Label).c, table(Prediction).c
-    query = (
-        sa.select(cases.source_id, cases.event_id, cases.score, labels.label)
-        .join_from(table(Label), table(Prediction), label_matches(Prediction))
-        .where(_known_in(start, end), cases.monitor == monitor, cases.score.is_not(None))
-        .where(cases.time >= start - delay)
-        .order_by(labels.time, labels.monitor, cases.time)
-    )
-    latest = {(device, case): rest for device, case, *rest in connection.execute(query).all()}
+    # Not a join: on tables too new to have statistics, PostgreSQL would try every pair of rows.
+    own = label_matches(Prediction), cases.monitor == monitor, cases.time >= start - delay
+    score = sa.select(sa.func.max(cases.score)).where(*own).scalar_subquery()
+    query = sa.select(labels.source_id, labels.case_id, score, labels.label)
+    query = query.where(_known_in(start, end)).order_by(labels.time, labels.monitor)
+    latest = {
+        (device, case): (score, label)
+        for device, case, score, label in connection.execute(query).all()
+        if score is not None
+    }
     keys = sorted(latest)  # so that sums do not depend on the database's order
     scores, truths = np.array([latest[key] for key in keys], float).reshape(-1, 2).T
     return FleetLabels(scores, truths, np.unique([k[0] for k in keys], return_inverse=True)[1])
 
 
 def _known_in(start: datetime, end: datetime) -> sa.ColumnElement[bool]:
-    time = table(Label).c.time
-    return (time >= start) & (time < end)
+    labels = table(Label).c
+    return (labels.kind == "wearable") & (labels.time >= start) & (labels.time < end)

@@ -50,8 +50,8 @@ def linked_alarms(connection: sa.Connection, incident_id: str) -> list[Alarm]:
 
 def incident_of(connection: sa.Connection, alarm_id: str) -> str | None:
     """The id of the incident that a device's alarm is part of."""
-    links = table(IncidentAlarm).c
-    return connection.scalar(sa.select(links.incident_id).where(links.alarm_id == alarm_id))
+    links = rows.fetch(connection, IncidentAlarm, rows.select(IncidentAlarm, alarm_id=alarm_id))
+    return links[0].incident_id if links else None
 
 
 def count_device_messages(connection: sa.Connection, monitor: str) -> int:

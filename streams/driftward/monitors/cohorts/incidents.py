@@ -68,12 +68,12 @@ class _Hearing:
     def run(self) -> None:
         for incident in self._running():
             self._take_in(incident, incident.rules)
-        new = []
+        new: list[tuple[CohortIncident, Blame]] = []
         while found := self._next_cause():
             blame, rules = found
-            incident = next((i for i in self._running() if i.cohort == blame.excess.cohort), None)
-            if incident is None:
-                incident = self._open(blame.excess.cohort)
+            known = [each for each in self._running() if each.cohort == blame.excess.cohort]
+            incident = known[0] if known else self._open(blame.excess.cohort)
+            if not known:
                 new.append((incident, blame))
             self._take_in(incident, rules)
         for incident in self._running():

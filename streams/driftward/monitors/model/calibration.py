@@ -47,7 +47,7 @@ def compare(before: Tally, now: Tally) -> Comparison:
     strayed = new.distance(new_curve, CALIBRATED) > new.distance(old_curve, CALIBRATED)
     p_value = _p_value(gain, pool([before, now]))
     return Comparison(
-        before, now, p_value, new.distance(new_curve, old_curve), brier_rose or strayed
+        before, now, p_value, new.distance(new_curve, old_curve), bool(brier_rose) or strayed
     )
 
 
@@ -58,7 +58,11 @@ def follow_calibration(book: AlarmBook, weeks: Sequence[Tally], time: int, budge
             return "drifted"
         book.resolve(CALIBRATION, time, "The scores match the labels as they did before.")
         return "stable"
-    sides = [(weeks[:-n][:REFERENCE_WEEKS], weeks[-n:]) for n in WINDOWS if n < len(weeks)]
+    # The weeks of a past alarm are no reference, and no evidence for a new one.
+    past = [at for at, week in enumerate(weeks[:-1]) if week.status == "drifted"]
+    sound = [week for at, week in enumerate(weeks) if at not in past]
+    longest = min(len(weeks) - 1 - max(past, default=0), len(sound) - 1)
+    sides = [(sound[:-n][:REFERENCE_WEEKS], sound[-n:]) for n in WINDOWS if n <= longest]
     pooled = [(pool(before), pool(now)) for before, now in sides]
     tests = [compare(*pair) for pair in pooled if min(t.labels for t in pair) >= _FEWEST_LABELS]
     changed = [test for test in tests if test.has_drifted and test.p_value < budget / _LOOKS_A_YEAR]
@@ -89,8 +93,9 @@ def note_uncalibrated(book: AlarmBook, weeks: Sequence[Tally], time: int, budget
 
 
 def _has_recovered(weeks: Sequence[Tally], onset: str) -> bool:
-    before = [week for week in weeks if to_date(week.monday).isoformat() < onset]
-    if not before or len(weeks) - len(before) <= _RECOVERY_WEEKS:
+    earlier = [week for week in weeks if to_date(week.monday).isoformat() < onset]
+    before = [week for week in earlier if week.status != "drifted"]
+    if not before or len(weeks) - len(earlier) <= _RECOVERY_WEEKS:
         return False
     test = compare(pool(before[:REFERENCE_WEEKS]), pool(weeks[-_RECOVERY_WEEKS:]))
     is_like_before = not test.is_worse or test.gap < _SMALLEST_GAP / 2 or test.p_value > 0.3

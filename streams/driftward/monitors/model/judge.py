@@ -14,7 +14,7 @@ from driftward.monitors.model.calibration import (
     WINDOWS,
     follow_calibration,
 )
-from driftward.monitors.model.output import PREDICTION, STATISTICS, Output
+from driftward.monitors.model.output import PREDICTION, STATISTICS, DayOutput, Output
 from driftward.monitors.model.prediction import Episode, follow_output
 from driftward.monitors.model.reliability import Tally, tally
 from driftward.monitors.wearable.budget import level_bars
@@ -24,7 +24,7 @@ from driftward.records.model import ScoreLevel
 from driftward.times import DAY, WEEK, to_datetime
 from driftward.windows.panes import Pane
 
-LONGEST_LABEL_DELAY = 26 * WEEK
+LONGEST_LABEL_DELAY = 13 * WEEK
 
 _HISTORY = "model/history"
 _PREDICTION_SHARE, _CALIBRATION_SHARE = 0.05, 0.02  # of the alert budget
@@ -60,7 +60,7 @@ class ModelJudge(Judge[ModelState]):
     def amend(self, pane: Pane) -> None:
         if self.state.has_output:
             history = self._history()
-            if day := history.output.measure(pane.number, self.source.windows.rows(pane)):
+            if day := self._measure(history.output, pane):
                 history.output.amend(day)
                 self.source.parts.put(_HISTORY, history)
 
@@ -85,17 +85,24 @@ class ModelJudge(Judge[ModelState]):
     def _history(self) -> History:
         return self.source.parts.find(_HISTORY, History) or History()
 
+    def _context(self) -> str:
+        numeric = self.source.windows.state.catalog.numeric
+        return next((name for name in self._settings.context if name in numeric), "")
+
+    def _measure(self, output: Output, pane: Pane) -> DayOutput | None:
+        return output.measure(pane.number, self.source.windows.rows(pane), self._context())
+
     def _judge_output(self, history: History, pane: Pane) -> None:
         source, output = self.source, history.output
-        day = output.measure(pane.number, source.windows.rows(pane))
+        day = self._measure(output, pane)
         if day is None:
             return
         status: Status = "stable" if output.is_ready else "warming_up"
-        bars = level_bars(self._settings.alert_budget * _PREDICTION_SHARE, len(STATISTICS), 0.5)
+        bars = level_bars(self._settings.alert_budget * _PREDICTION_SHARE, len(STATISTICS), None)
         output.observe(day, bars, self._learning())
         if any(series.hold for series in output.series.values()):
             history.episode = history.episode or Episode()
-            status = follow_output(source, pane, output, history.episode)
+            status = follow_output(source, pane, output, history.episode, self._context())
         else:
             history.episode = None
             source.alarms.resolve(PREDICTION, pane.end, "The model's output is as it was before.")

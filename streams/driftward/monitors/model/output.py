@@ -27,6 +27,7 @@ _TINY, _HUGE = 1e-4, 1e100
 _SMALLEST_LOG_ODDS = 0.25
 _SMALLEST_ANGLE = 0.12  # takes a flag rate from 1% to 5%, or from 10% to 18%
 _FLAG_SIGNIFICANCE = math.log(1e-5)
+_ACTIVITY_Z, _SMALLEST_ACTIVITY_CHANGE = 2, math.log(1.25)
 
 
 class DayOutput(NamedTuple):
@@ -40,6 +41,7 @@ class DayOutput(NamedTuple):
     independent: float  # how many scores they are worth
     decisions: int
     flags: int
+    activity: float = math.nan  # the log of the mean of a context such as steps
 
     @property
     def flag_rate(self) -> float:
@@ -75,11 +77,13 @@ class Output(msgspec.Struct, array_like=True):
     def is_ready(self) -> bool:
         return any(series.baseline for series in self.series.values())
 
-    def measure(self, day: int, rows: Rows) -> DayOutput | None:
+    def measure(self, day: int, rows: Rows, context: str = "") -> DayOutput | None:
         scores, flags = (_numbers(rows, name) for name in ("score", "flagged"))
-        counts = len(flags), int(flags.sum())
+        counts = len(flags), int(flags.sum()), _activity(rows.feature(context))
         if not len(scores):
-            return DayOutput(day, 0, *[math.nan] * 3, 0, *counts) if len(flags) else None
+            return (
+                DayOutput(day, 0, math.nan, math.nan, math.nan, 0, *counts) if len(flags) else None
+            )
         if self.are_chances is None:
             self.are_chances = bool(scores.min() >= 0 and scores.max() <= 1)
         values = logit(scores.clip(_TINY, 1 - _TINY)) if self.are_chances else scores
@@ -114,6 +118,18 @@ class Output(msgspec.Struct, array_like=True):
             for name, series in self.series.items()
             if (hold := series.hold) and not hold.normal_days
         ]
+
+    def activity_changed(self, since: int) -> bool:
+        """Whether the wearer has been doing clearly more, or less, from that day on."""
+        before, after = (
+            [day.activity for day in side if not math.isnan(day.activity)]
+            for side in self._split(since)
+        )
+        if len(before) < 2 or not after:
+            return False
+        error = statistics.stdev(before) * math.sqrt(1 / len(before) + 1 / len(after))
+        gap = abs(statistics.fmean(after) - statistics.fmean(before))
+        return gap > max(_ACTIVITY_Z * error, _SMALLEST_ACTIVITY_CHANGE)
 
     def release(self, new_normal: bool) -> None:
         for series in self.series.values():
@@ -151,6 +167,11 @@ class Output(msgspec.Struct, array_like=True):
 def _numbers(rows: Rows, field: str) -> Floats:
     cells: Floats = rows.fields.get(field, np.empty(0))
     return cells[np.isfinite(cells)].clip(-_HUGE, _HUGE)
+
+
+def _activity(cells: Floats) -> float:
+    numbers = cells[np.isfinite(cells)]
+    return math.log1p(numbers.clip(0, _HUGE).mean()) if len(numbers) else math.nan
 
 
 def _flag_counts(days: list[DayOutput]) -> tuple[int, int]:

@@ -13,7 +13,7 @@ from driftward.times import to_date
 from driftward.windows.panes import Pane
 
 _NOT_ABOUT_INPUTS = ("prediction_drift", "calibration_drift", "cohort_drift")
-# In panes. Inputs take a while to show a change, and a change of habit then shows for a week.
+# In panes. Inputs may take a while to show their change, so a warning waits for calm.
 _CALM_TO_RAISE, _CALM_TO_ESCALATE, _LONGEST_WAIT, _HABIT_BECOMES_NORMAL = 2, 4, 8, 28
 
 
@@ -22,26 +22,26 @@ class Episode(msgspec.Struct, array_like=True):
 
     panes: int = 0
     calm: int = 0  # the latest in a row in which no input was moving
-    follows_habit: bool = False
 
 
-def follow_output(source: Source, pane: Pane, output: Output, episode: Episode) -> Status:
+def follow_output(
+    source: Source, pane: Pane, output: Output, episode: Episode, context: str
+) -> Status:
     """A warning if only the output has moved. If inputs have too, the model may just be right."""
     alarm, shifts = source.alarms.open.get(PREDICTION), output.shifts()
-    causes, habits = _alarming_inputs(source), _changed_habits(source, pane)
-    unsettled = causes or habits or source.windows.reference.state.frozen
+    causes = _alarming_inputs(source)
+    habit = [context] if shifts and output.activity_changed(shifts[0].change.first_day) else []
+    unsettled = causes or habit or source.windows.reference.state.frozen
     episode.panes += 1
     episode.calm = 0 if unsettled or not shifts else episode.calm + 1
-    if episode.follows_habit:
-        if episode.panes >= _HABIT_BECOMES_NORMAL:
-            output.release(new_normal=True)
-            summary = "The baseline now follows the wearer's new habit."
-            source.alarms.resolve(PREDICTION, pane.end, summary)
-    elif episode.calm >= (_CALM_TO_ESCALATE if alarm else _CALM_TO_RAISE):
+    if episode.calm >= (_CALM_TO_ESCALATE if alarm else _CALM_TO_RAISE):
         source.alarms.report(PREDICTION, pane.end, _finding(source, shifts, None))
     elif shifts and not alarm and unsettled and (causes or episode.panes >= _LONGEST_WAIT):
-        episode.follows_habit = bool(habits) and not causes
-        source.alarms.report(PREDICTION, pane.end, _finding(source, shifts, causes or habits))
+        source.alarms.report(PREDICTION, pane.end, _finding(source, shifts, causes or habit))
+    elif alarm and alarm.severity == "info" and habit and not causes:
+        if episode.panes >= _HABIT_BECOMES_NORMAL:
+            output.release(new_normal=True)
+            source.alarms.resolve(PREDICTION, pane.end, "The baseline now follows the new habit.")
     alarm = source.alarms.open.get(PREDICTION)
     return "drifted" if alarm and alarm.severity != "info" else "trending"
 
@@ -49,11 +49,6 @@ def follow_output(source: Source, pane: Pane, output: Output, episode: Episode) 
 def _alarming_inputs(source: Source) -> list[str]:
     alarms = [a for a in source.alarms.open.values() if a.kind not in _NOT_ABOUT_INPUTS]
     return sorted({a.evidence["feature"] for a in alarms if "feature" in a.evidence})
-
-
-def _changed_habits(source: Source, pane: Pane) -> list[str]:
-    week = source.windows.state.weeks[pane.weeks[-1]]
-    return sorted(name for name, status in week.verdicts.items() if status == "behavioural")
 
 
 def _finding(source: Source, shifts: list[Shift], moved_inputs: list[str] | None) -> Finding:

@@ -96,26 +96,27 @@ class Decoder:
             return None
 
     def _gather(self, payloads: Sequence[bytes]) -> tuple[Rows, Ints]:
-        messages = self._parse_plain(payloads) or list(map(self._parse, payloads))
-        if list not in map(type, messages):
-            return gather(messages, self._zone)
-        messages = list(map(_listed, messages))
-        rows, sizes = gather(list(chain.from_iterable(messages)), self._zone)
-        return rows, np.add.reduceat(sizes, np.cumsum([0, *map(len, messages[:-1])]))
+        messages = self._parse_plain(payloads)
+        events = _flattened(messages)
+        if not (messages and all(messages) and all(map(attrgetter("values"), events))):
+            messages = list(map(self._parse, payloads))
+            events = _flattened(messages)
+        rows, sizes = gather(events, self._zone)
+        if len(events) > len(messages):
+            counts = [len(_listed(message)) for message in messages[:-1]]
+            sizes = np.add.reduceat(sizes, np.cumsum([0, *counts]))
+        return rows, sizes
 
-    def _parse_plain(self, payloads: Sequence[bytes]) -> list[Any] | None:
-        """The usual case at full speed: every message is sound, and in our own shape."""
+    def _parse_plain(self, payloads: Sequence[bytes]) -> list[Any]:
+        """The usual case at full speed; nothing unless all are sound, and in our own shape."""
         joined = b"".join(payloads)
-        if self._mapping or NUL_ESCAPE in joined or max(map(len, payloads)) > limits.MESSAGE_BYTES:
-            return None
+        has_escapes = b"\\" in joined and NUL_ESCAPE in joined  # One byte is found far faster.
+        if self._mapping or has_escapes or max(map(len, payloads)) > limits.MESSAGE_BYTES:
+            return []
         try:
-            messages = list(map(self._events.decode, payloads))
+            return list(map(self._events.decode, payloads))
         except (ValueError, RecursionError):
-            return None
-        events: Any = messages
-        if list in map(type, messages):
-            events = chain.from_iterable(map(_listed, messages))
-        return messages if all(messages) and all(map(attrgetter("values"), events)) else None
+            return []
 
     def _parse(self, payload: bytes) -> list[Event]:
         if documents := _listed(parse_document(payload)):
@@ -160,3 +161,9 @@ class Decoder:
 
 def _listed(one_or_many: Any) -> list[Any]:
     return one_or_many if isinstance(one_or_many, list) else [one_or_many]
+
+
+def _flattened(messages: list[Any]) -> list[Event]:
+    if list in set(map(type, messages)):
+        return list(chain.from_iterable(map(_listed, messages)))
+    return messages

@@ -24,9 +24,9 @@ Spread = Callable[[list[Any], str], list[Any]]
 
 def gather(events: Sequence[Event], zone: tzinfo) -> tuple[Rows, Ints]:
     """The rows, and how many of them each event gave. Refuses all if any cannot be used."""
-    times = [event.time for event in events]
-    lengths: list[int | None] = [None] * len(times)
-    if list in map(type, times):
+    times = list(map(attrgetter("time"), events))
+    lengths: list[int | None] = []  # of the events in column form, if any is
+    if list in set(map(type, times)):
         lengths = [len(time) if isinstance(time, list) else None for time in times]
     spread = _spreader(lengths)
     readings = [event.values or {} for event in events]
@@ -40,12 +40,12 @@ def gather(events: Sequence[Event], zone: tzinfo) -> tuple[Rows, Ints]:
         raise RefusedError(Reason.OVER_LIMIT, detail)
     values, texts = np.empty((len(names), len(time))), dict[float, str]()
     for row, name in zip(values, names, strict=True):
-        items = [each.get(name, ABSENT) for each in readings]
-        if spread is not _as_they_are:
+        items = list(map(dict.get, readings, repeat(name), repeat(ABSENT)))
+        if lengths:
             _refuse_scalars(items, lengths, name)
         row[:] = _cells(spread(items, name), name, texts)
     sizes = np.ones(len(events), np.int64)
-    if spread is not _as_they_are:
+    if lengths:
         sizes[:] = [1 if length is None else length for length in lengths]
     return Rows(time, names, values, texts, _fields(events, spread)), sizes
 
@@ -61,14 +61,10 @@ def cohort_text(cohort: dict[str, CohortValue | None] | None) -> str | None:
     return msgspec.json.encode(fields, order="sorted").decode()
 
 
-def _as_they_are(items: list[Any], _: str) -> list[Any]:
-    return items
-
-
 def _spreader(lengths: list[int | None]) -> Spread:
     """Makes one item for each row out of one for each event, where some are in column form."""
-    if lengths.count(None) == len(lengths):
-        return _as_they_are
+    if not lengths:
+        return lambda items, _: items
 
     def rows_of(item: Any, length: int | None, name: str) -> Iterable[Any]:
         if type(item) is not list:

@@ -9,7 +9,7 @@ from driftward.config.deployment import Config
 from driftward.drivers.fleet import FleetKeeper
 from driftward.drivers.progress import warmup_lines
 from driftward.drivers.silence import listen
-from driftward.errors import UnreachableError
+from driftward.errors import DriftwardError, UnreachableError
 from driftward.notifications.courier import Courier
 from driftward.store.database import Database
 from driftward.store.retention import apply_retention
@@ -41,6 +41,7 @@ class Job:
                 health.failed(self.name, error)
             except Exception as error:
                 log_fault(f"The {self.name} failed", error)
+                health.failed(self.name, DriftwardError(f"The {self.name} does not work"))
             else:
                 health.works(self.name)
 

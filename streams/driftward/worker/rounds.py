@@ -19,6 +19,7 @@ from driftward.worker.shards import EventShard
 _SECONDS_BETWEEN_ROUNDS = 0.1
 _SECONDS_OF_WORK = 0.3  # in one round, so that an alarm does not wait for a whole fleet
 _SECONDS_BETWEEN_COMMITS = 0.5  # at most
+_SECONDS_UNTIL_QUIET = 0.5
 _SECONDS_BETWEEN_CHORES = 2
 _SECONDS_BETWEEN_SWEEPS = 300
 _SECONDS_TO_CHECKPOINT = 3
@@ -41,6 +42,7 @@ class Rounds:
         self._turn = asyncio.Lock()
         self._seeks: dict[Partition, int | None] = {}
         self._barrier: _Barrier | None = None
+        self._is_quiet = False
         self._last_record = self._last_commit = self._last_chores = 0.0
         self._last_sweep = time.monotonic()
         self._stored_offsets: dict[Partition, int] = {}
@@ -50,7 +52,9 @@ class Rounds:
             if not shard.take(batch, time.time()):
                 self._seeks[batch.partition] = shard.position
             elif batch.records:
-                self._last_record = time.monotonic()
+                self._is_quiet, self._last_record = False, time.monotonic()
+            elif time.monotonic() - self._last_record > _SECONDS_UNTIL_QUIET:
+                self._is_quiet = all(s.position >= s.end for s in self._pipeline.event_shards)
 
     async def assigned(self, partitions: set[Partition]) -> None:
         async with self._turn:
@@ -91,8 +95,7 @@ class Rounds:
         self._seeks |= pipeline.claim()
         await self._seek()
         pipeline.store_labels()
-        is_quiet = time.monotonic() - self._last_record > 3 * _SECONDS_BETWEEN_ROUNDS
-        errands = pipeline.errands(time.time(), everything=last or is_quiet)
+        errands = pipeline.errands(time.time(), everything=last or self._is_quiet)
         if errands and not await self._labels_are_stored():
             errands = []
         left = 0

@@ -5,6 +5,7 @@ The partition's stored offset stays at the oldest waiting message, and each sour
 its own offset, so that after a crash each message counts once.
 """
 
+import time
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
@@ -67,6 +68,7 @@ class Inbox:
         for _ in range(kept):
             start = self.data.rfind(0, 0, start - 1) + 1
         del self.data[:start], self.offsets[: len(self.offsets) - kept]
+        self.since = time.time()  # What is left has only just come.
 
     def between(self, first: int, end: int) -> slice:
         return slice(bisect_left(self.offsets, first), bisect_left(self.offsets, end))

@@ -47,6 +47,7 @@ def client_options(config: Config) -> dict[str, Any]:
     options = {
         "bootstrap_servers": bootstrap_servers(config),
         "client_id": "driftward",
+        "reconnect_backoff_max_ms": 1_000,  # The default would hold alarms back after an outage.
         "security_protocol": f"SASL_{protocol}" if settings.sasl else protocol,
         "ssl_context": tls_context(settings),
     }

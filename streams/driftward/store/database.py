@@ -15,7 +15,7 @@ from xxhash import xxh32_intdigest
 from driftward.errors import InputError, StateError, UnreachableError
 from driftward.store.migrating import check_version, migrate
 
-_SQLITE_PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON")
+_SQLITE_PRAGMAS = ("synchronous = FULL", "secure_delete = ON")
 _WRITERS_LOCK = xxh32_intdigest(b"driftward writers")
 # A lost server is noticed within about 20 s, even where no packet says that it has gone.
 _POSTGRES_OPTIONS = {
@@ -102,6 +102,8 @@ def open_database(location: str, *, create: bool = False) -> Database:
             _create_file(database.path, create)
         with database.read() as connection:
             is_current = check_version(connection, database.name, may_migrate=create)
+            if database.path and not is_current:
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")  # The file remembers it.
         if not is_current:
             with database.write() as connection:
                 hold_lock(connection, "migration")

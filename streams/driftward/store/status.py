@@ -53,22 +53,21 @@ class Status(msgspec.Struct):
     monitors: list[MonitorStatus]
     topics: list[TopicStatus]
     rejects: list[RejectCount]
-    labels: int
-    unmatched_labels: int
+    labels: int | None
+    unmatched_labels: int | None
     unsent_alarms: int
     parked_batches: int
 
 
-def read_status(connection: sa.Connection) -> Status:
-    labels = table(Label).c
-    cases = sa.select(labels.kind, labels.source_id, labels.case_id).distinct()
-    unmatched = cases.where(*(~sa.exists().where(label_matches(c)) for c in (Scan, Prediction)))
+def read_status(connection: sa.Connection, *, count_labels: bool = True) -> Status:
+    """Counting the labels takes longer as they grow."""
+    labels, unmatched = _label_counts(connection) if count_labels else (None, None)
     return Status(
         monitors=monitor_statuses(connection),
         topics=topic_statuses(connection),
         rejects=_rejects(connection),
-        labels=_count(connection, cases.subquery()),
-        unmatched_labels=_count(connection, unmatched.subquery()),
+        labels=labels,
+        unmatched_labels=unmatched,
         unsent_alarms=_count(connection, table(Outgoing)),
         parked_batches=_count(connection, table(Parked)),
     )
@@ -122,6 +121,15 @@ def topic_statuses(connection: sa.Connection) -> list[TopicStatus]:
         TopicStatus(topic, max(int(lag), 0), round((now - heard).total_seconds(), 1))
         for topic, lag, heard in connection.execute(query.group_by("topic").order_by("topic"))
     ]
+
+
+def _label_counts(connection: sa.Connection) -> tuple[int, int]:
+    labels, monitors = table(Label).c, sa.select(table(MonitorRow).c.monitor)
+    cases = unmatched = sa.select(labels.kind, labels.source_id, labels.case_id).distinct()
+    for record in Scan, Prediction:
+        by_key = table(record).c.monitor.in_(monitors)  # Always true, but lets SQLite use the key.
+        unmatched = unmatched.where(~sa.exists().where(by_key, label_matches(record)))
+    return _count(connection, cases.subquery()), _count(connection, unmatched.subquery())
 
 
 def _rejects(connection: sa.Connection) -> list[RejectCount]:

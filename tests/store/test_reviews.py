@@ -6,10 +6,12 @@ import pytest
 from driftward.alarms.reviewing import AlreadyResolvedError, UnknownAlarmError
 from driftward.errors import InputError
 from driftward.records.alarms import Alarm, AlarmEvent
+from driftward.records.cohorts import IncidentAlarm
+from driftward.records.drift import Baseline
 from driftward.records.pipeline import Outgoing, Owner
 from driftward.records.reviews import Review
 from driftward.simulate.wearables import Fleet, Injection
-from driftward.store import reviews
+from driftward.store import reviews, rows
 from driftward.store.books import stored_book, stored_books
 from driftward.store.database import open_database
 from driftward.times import DAY
@@ -162,6 +164,31 @@ def test_only_sources_whose_alarms_changed_get_a_new_revision(sqlite):
     ):
         books["w-2"].resolve("level", MONDAY, "Over.")
     assert [owner.source_id for owner in stored(sqlite, Owner) if owner not in before] == ["w-2"]
+
+
+@pytest.mark.parametrize(("new_baseline", "still_open"), [(True, "bc"), (False, "abc")])
+def test_an_incidents_new_normal_closes_its_devices_alarms_but_no_critical_one(
+    database, new_baseline, still_open
+):
+    incident = raise_alarm(database, "cohort:fw=5", kind="cohort_drift")
+    members = raise_alarm(database, "a"), raise_alarm(database, "b", severity="critical")
+    raise_alarm(database, "c")
+    links = [IncidentAlarm(m.alarm_id, incident.alarm_id, m.monitor, m.source_id) for m in members]
+    with database.write() as connection:
+        rows.write(connection, links)
+    take(database, reviews.resolve, incident, reason="Firmware", new_baseline=new_baseline)
+    assert {a.source_id for a in stored(database, Alarm, state="raised")} == set(still_open)
+
+
+def test_accepting_a_silence_leaves_the_baseline_alone(sqlite):
+    events = Fleet(1, 12, every=60, late_syncs=False).device(0).rows
+    feed(sqlite, "w-1", events[:-5])
+    silence = raise_alarm(sqlite, rule="silence", kind="data_quality")
+    take(sqlite, reviews.resolve, silence, reason="On holiday", new_baseline=True)
+    feed(sqlite, "w-1", events[-5:])
+    reasons = {baseline.reason for baseline in stored(sqlite, Baseline)}
+    assert "learned from the first panes" in reasons
+    assert not any("review" in reason for reason in reasons)
 
 
 @pytest.mark.parametrize(("new_baseline", "raised_again"), [(True, 0), (False, 1)])

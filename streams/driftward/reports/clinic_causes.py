@@ -49,9 +49,9 @@ def _changed_mix(groups: list[ScanGroup]) -> Iterator[Cause]:
             counts[field][group.since_onset][value] += group.scans
     for field, (before, since) in sorted(counts.items()):
         shares = {v: (before[v] / totals[0], since[v] / totals[1]) for v in sorted(since)}
-        value = max(shares, key=lambda v: shares[v][1] - shares[v][0], default=None)
-        if value is not None and _has_risen(*shares[value], *totals):
-            yield _mix_cause(field, value, *shares[value])
+        risen = max(shares, key=lambda v: shares[v][1] - shares[v][0], default=None)
+        if risen is not None and _has_risen(*shares[risen], *totals):
+            yield _mix_cause(field, risen, *shares[risen])
 
 
 def _has_risen(was: float, now: float, earlier: int, later: int) -> bool:

@@ -26,14 +26,16 @@ def kinds_of(connection: sa.Connection, source_id: str) -> set[Kind]:
     watched = sa.select(monitors.kind).where(
         monitors.monitor == owners.monitor, owners.source_id == source_id
     )
-    labelled = sa.select(labels.kind).where(labels.source_id == source_id)
+    labelled = sa.select(labels.kind).where(
+        labels.kind.in_(get_args(Kind)), labels.source_id == source_id
+    )
     bar = Bar().refresh(connection)
     erased = {kind for kind in get_args(Kind) if bar.has_source(kind, source_id)}
     return set(connection.scalars(sa.union(watched, labelled))) or erased
 
 
 def knows_subject(connection: sa.Connection, subject_id: str, clinic: str | None) -> bool:
-    scan = connection.execute(rows.select(Scan, **_subject(subject_id, clinic)).limit(1)).first()
+    scan = connection.execute(rows.select(Scan).where(_of(subject_id, clinic)).limit(1)).first()
     return scan is not None or Name("subject", subject_id, clinic) in Bar().refresh(connection)
 
 
@@ -48,14 +50,14 @@ def erase_source(connection: sa.Connection, kind: Kind, source_id: str) -> None:
 
 def erase_subject(connection: sa.Connection, subject_id: str, clinic: str | None) -> int:
     """At one clinic or at all. Says how many scans went."""
-    scans = rows.fetch(connection, Scan, rows.select(Scan, **_subject(subject_id, clinic)))
+    scans = rows.fetch(connection, Scan, rows.select(Scan).where(_of(subject_id, clinic)))
     cases = [Name("case", scan.scan_id, scan.source_id) for scan in scans]
     Bar().add(connection, [Name("subject", subject_id, clinic), *cases])
     labels = table(Label).c
     of_cases = [(scan.source_id, scan.scan_id) for scan in scans]
     theirs = rows.among(connection, [labels.source_id, labels.case_id], of_cases)
     connection.execute(sa.delete(table(Label)).where(labels.kind == "scan", theirs))
-    rows.delete(connection, Scan, **_subject(subject_id, clinic))
+    connection.execute(sa.delete(table(Scan)).where(_of(subject_id, clinic)))
     # Not only the clinics of those scans: retention may have dropped a scan that state still
     # holds, and a worker may have one in hand, which a new revision makes it look at again.
     for monitor in _monitors(connection, "scan"):
@@ -82,8 +84,14 @@ def scrub(database: Database) -> None:
         )
 
 
-def _subject(subject_id: str, clinic: str | None) -> dict[str, str]:
-    return {"subject_id": subject_id} | ({} if clinic is None else {"source_id": clinic})
+def _of(subject_id: str, clinic: str | None) -> sa.ColumnElement[bool]:
+    scans = table(Scan).c
+    theirs = scans.subject_id == subject_id
+    if clinic is None:
+        return theirs
+    # Naming the monitors lets the table's key find the clinic.
+    monitors = sa.select(table(MonitorRow).c.monitor)
+    return theirs & scans.monitor.in_(monitors) & (scans.source_id == clinic)
 
 
 def _monitors(connection: sa.Connection, kind: Kind) -> list[str]:

@@ -6,12 +6,14 @@ import msgspec
 import sqlalchemy as sa
 
 from driftward.alarms import reviewing
+from driftward.monitors.cohorts.silence import SILENCE
 from driftward.records.alarms import Alarm, AlarmEvent, AlarmKind
 from driftward.records.reviews import Action, Review, Verdict
 from driftward.stats.intervals import wilson
-from driftward.store import rows
+from driftward.store import rows, state
 from driftward.store.books import stored_book
 from driftward.store.database import Database
+from driftward.store.incidents import linked_alarms
 from driftward.store.schema import table
 
 
@@ -60,8 +62,14 @@ def resolve(
     verdict: Verdict = "unsure",
     new_baseline: bool = False,
 ) -> AlarmEvent:
-    """Close the alarm. With the baseline kept, a change that goes on raises a new one."""
-    return _review(connection, alarm_id, "resolve", by, reason, verdict, new_baseline)
+    """Close the alarm. With the baseline kept, a change that goes on raises a new one.
+
+    An incident has no baseline of its own, so its new normal is accepted for its devices.
+    """
+    message = _review(connection, alarm_id, "resolve", by, reason, verdict, new_baseline)
+    if new_baseline:
+        _accept_for_devices(connection, message, by)
+    return message
 
 
 def wake_snoozed(database: Database, now: datetime | None = None) -> list[AlarmEvent]:
@@ -98,6 +106,17 @@ def predictive_values(connection: sa.Connection) -> list[PredictiveValue]:
     ]
 
 
+def _accept_for_devices(connection: sa.Connection, incident: AlarmEvent, by: str) -> None:
+    """A critical alarm may be a wearer who is ill as well, and stays for someone to look at."""
+    devices = {alarm.source_id for alarm in linked_alarms(connection, incident.alarm_id)}
+    state.find_owners(connection, incident.monitor, devices, lock=True)
+    reason = f"Accepted with incident {incident.alarm_id}."
+    for alarm in linked_alarms(connection, incident.alarm_id):
+        if alarm.state != "resolved" and alarm.severity != "critical":
+            # One judgement counts once towards the predictive value: on the incident.
+            _review(connection, alarm.alarm_id, "resolve", by, reason, "unsure", True)
+
+
 def _share(right: int, judged: int) -> tuple[float | None, float | None, float | None]:
     return wilson(right / judged, judged, 0.95) if judged else (None, None, None)
 
@@ -132,7 +151,7 @@ def _review(
         if alarm.state == "resolved":
             verdicts = rows.select(Review, alarm_id=alarm_id, action="resolve")
             reviewing.check_late(review, bool(rows.fetch(connection, Review, verdicts)))
-        elif action == "resolve":
+        elif action == "resolve" and alarm.rule != SILENCE:  # Silence is no reason to relearn.
             book.tell_judges(alarm.rule, new_baseline)
         reviewing.apply(book, alarm, review, book.clock)
     rows.write(connection, [review])

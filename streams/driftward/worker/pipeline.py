@@ -80,7 +80,7 @@ class Pipeline:
             labels = [label for shard in shards for label in shard.labels]
 
             def write(connection: sa.Connection) -> None:
-                rows.write(connection, filterfalse(self._bar.has_label, labels))
+                rows.write(connection, (each for each in labels if not self._bar.has_label(each)))
                 for _, station in sorted(self.stations.items()):
                     kind = station.monitor.settings.kind
                     if sources := {label.source_id for label in labels if label.kind == kind}:
@@ -171,7 +171,8 @@ class Pipeline:
     ) -> None:
         done = {errand.inbox for work in works.values() for errand in work.errands}
         progress = {shard: progress_of(shard, shard.next_offset(done)) for shard in shards}
-        rejected = [each for holder in (*progress, *works.values()) for each in holder.rejected]
+        holders: list[Shard | Work] = [*progress, *works.values()]
+        rejected = [each for holder in holders for each in holder.rejected]
         rejects = self._publisher.publish_rejects([censored(r, self._bar) for r in rejected])
         with metrics.commit_seconds.time(), self._database.write() as connection:
             offsets.advance(connection, {s.partition: offset for s, offset in progress.items()})

@@ -91,7 +91,10 @@ def resolve(
     broker: Broker = None,
     as_json: Json = False,
 ) -> None:
-    """Close an alarm, or give your verdict on one that ended by itself."""
+    """Close an alarm, or give your verdict on one that ended by itself.
+
+    On a cohort's incident, --new-baseline also closes its devices' alarms, bar critical ones.
+    """
     from driftward.store import reviews
 
     step = partial(

@@ -5,6 +5,7 @@ from the pane's rows, at rest.
 """
 
 import math
+import statistics
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -95,16 +96,16 @@ def post_lookout(tracks: list[Track], names: tuple[str, ...]) -> Lookout | None:
         sd = max(math.sqrt(track.rhythm.hour_variance), vital.day_sd / 2)
         least = max(vital.acute_effect, _LEAST_SDS * sd)
         row[:_EXPECTED] = names.index(track.name), *track.bounds, vital.adverse, least, sd, 0, 0
-        row[_EXPECTED:] = track.rhythm.expected(_known_drift(track))
+        row[_EXPECTED:] = track.rhythm.expected(_recent_drift(track))
     return Lookout([track.name for track, _ in ready], families, table)
 
 
-def _known_drift(track: Track) -> float:
-    """A channel that has already drifted is no witness to an acute change unless it moves again."""
+def _recent_drift(track: Track) -> float:
+    """A channel that has drifted the adverse way is a witness only if it moves again."""
     series = track.level
-    if not series.baseline or not (series.hold or series.unclear_days >= 3):
-        return 0.0
-    return float(np.median(series.values[-5:])) - series.baseline.level
+    assert series.baseline is not None
+    drift = statistics.median(series.values[-7:].tolist()) - series.baseline.level
+    return drift if series.hold or drift * track.adverse > 0 else 0.0
 
 
 @kernel

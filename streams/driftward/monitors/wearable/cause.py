@@ -153,9 +153,9 @@ def _learned_effect(series: Series, days: Floats, values: Floats, course: Course
     own_days, levels = series.course()
     shared, own, its = np.intersect1d(own_days, days, return_indices=True)
     before, levels, values = shared < course.onset, levels[own], values[its]
-    # Day-to-day moves, because any two trends correlate.
+    # Day-to-day moves in both directions, because any two trends correlate.
     moves, nudges = np.diff(levels[before]), np.diff(values[before])
-    correlation = _correlation(moves, nudges)
+    correlation = _correlation(moves, nudges) if (nudges < 0).any() and (nudges > 0).any() else 0.0
     if before.all() or correlation**2 * len(moves) < _CLEAR_CORRELATION_Z**2:
         return 0.0
     slope = correlation * moves.std() / nudges.std()

@@ -64,7 +64,7 @@ def _crept_up_first(
     before = away[(days < step) & (days >= step - _GRADUAL_DAYS)]
     if len(before) < _GRADUAL_DAYS / 2:
         return False
-    return bool(before.mean() >= max(0.8 * baseline.sd, 0.3 * away[days >= step].mean()))
+    return bool(before.mean() >= max(0.8 * baseline.sd, 0.38 * away[days >= step].mean()))
 
 
 def _noticed(rises: Floats) -> int:

@@ -128,6 +128,13 @@ def test_a_small_clinic_whose_grades_show_misses_is_warned_of_though_harm_stays_
     assert max(week.harm or 0 for week in clinic.weeks.values()) < 25_000
 
 
+def test_a_harm_alarm_says_when_a_low_prevalence_could_explain_it(rng):
+    healthier = HOME.pick(~HOME.labels | (rng.random(len(HOME.labels)) < 0.12))
+    clinic = watched().feed(weeks_of(rng, 200, range(1, 6), cases=healthier))
+    (alarm, *_) = (alarm for alarm in clinic.alarms if alarm.kind == "harm")
+    assert "a healthier population" in alarm.summary
+
+
 def test_grades_count_once_from_when_they_are_known_and_as_last_corrected(rng):
     rows, clinic = scans(rng, 50), watched()
     missed = rows[rows.fields["referred"] == 0]

@@ -6,6 +6,7 @@ from typing import Any
 from driftward.alarms.book import SEVERITIES, Finding
 from driftward.config.scan import ScanSettings
 from driftward.monitors.clinic.cutoff import Move
+from driftward.monitors.clinic.history import Caught
 from driftward.monitors.scan.drift import DriftCheck
 from driftward.monitors.scan.reference import EMBEDDING, SCORE
 from driftward.monitors.scan.track import Assessment
@@ -13,6 +14,8 @@ from driftward.records.alarms import Severity
 from driftward.records.clinic import Action
 
 _NAMED = 3
+_FEW_CASES = 0.7  # of the reference's prevalence
+_TESTED_AS = {EMBEDDING: "the embedding's length"}
 _HARM_SEVERITIES: dict[Action, Severity] = {"pull": "critical", "warn": "warning", "watch": "info"}
 
 
@@ -63,8 +66,8 @@ def harm_finding(found: Assessment, settings: ScanSettings, *, accepted: bool) -
             f"{' (assumed cut-off)' if found.reading.cutoff_source == 'assumed' else ''}."
         )
         evidence |= {"belief": decision.belief, "p_below": decision.p_below, "standard": standard}
-    if not move and (caught := found.reading.caught) and len(caught.withheld):
-        summary += f" This week {len(caught.withheld)} over the cut-off went unreferred."
+    if not move and found.reading.caught:
+        summary += _other_causes(found.reading.caught)
     if decision.action == "pull":
         summary += _advice_to_pull(decision.harm, settings)
     elif decision.harm <= settings.costs.review:
@@ -102,7 +105,7 @@ def _signs(check: DriftCheck) -> list[str]:
             f"{rating.alarm_level} drift, in {len(rating.moved)} of {rating.features} features"
         )
     if check.moved:
-        distances = [f"{name} (distance {effect:.2f})" for name, effect in check.moved.items()]
+        distances = [f"{_TESTED_AS.get(n, n)} (distance {d:.2f})" for n, d in check.moved.items()]
         signs.append(f"{_some(distances)} moved")
     if check.separable:
         signs.append(f"a classifier tells them apart (AUC {check.auc:.2f})")
@@ -117,6 +120,16 @@ def _describe_move(move: Move) -> tuple[str, dict[str, Any]]:
         what = f"fallen from {move.expected:.3g} to {move.reached:.3g} or less"
         effect = f"{move.turned} scans were referred beyond the {move.due} that were due"
     return f"The referral cut-off has {what}: {effect}. ", {"cutoff": move._asdict()}
+
+
+def _other_causes(week: Caught) -> str:
+    """What a reviewer should rule out before blaming the model."""
+    causes = ""
+    if len(week.withheld):
+        causes += f" This week {len(week.withheld)} over the cut-off went unreferred."
+    if week.estimate.rate.cases < _FEW_CASES * week.reference.prevalence * week.scans:
+        causes += " Few scans score as cases, which a healthier population would also explain."
+    return causes
 
 
 def _advice_to_pull(harm: float, settings: ScanSettings) -> str:

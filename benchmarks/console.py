@@ -114,6 +114,7 @@ def addresses(client: httpx.Client) -> dict[str, str]:
         "Cohorts": "/cohorts",
         "Backtests": "/backtests",
         "Pipeline": "/pipeline",
+        "Pipeline, counting labels": "/pipeline?labels=true",
     }
 
 

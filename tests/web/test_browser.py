@@ -7,9 +7,13 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from driftward.config.scan import ScanSettings
+from driftward.config.sites import Place
+from driftward.monitors.judge import Monitor
 from driftward.records.reviews import Review
+from driftward.simulate.clinics import SITES, simulate_clinics
 from driftward.web.access import Access
-from tests.support.alarms import raise_alarm, stored
+from tests.support.alarms import feed, raise_alarm, stored
 from tests.support.console import TOKEN, serving
 
 pytestmark = pytest.mark.browser
@@ -76,6 +80,20 @@ def test_the_overview_updates_itself_and_keeps_what_is_typed(browser, blank_data
         expect(page.locator(".alarms")).to_contain_text("w-late")
         expect(page.get_by_role("searchbox")).to_have_value("half a wor")
         expect(page.get_by_role("searchbox")).to_be_focused()
+
+
+def test_a_clinic_on_the_globe_opens(browser, blank_database):
+    scans = simulate_clinics(sites=SITES[:1], weeks=2).clinics[0].scans
+    feed(
+        blank_database,
+        "quito",
+        scans,
+        Monitor("scan", ScanSettings(sites={"quito": Place(0, -78)})),
+    )
+    with visiting(browser, blank_database, reduced_motion="reduce") as page:
+        page.goto("/clinics", wait_until="networkidle")
+        page.locator("canvas").click()  # The globe starts out facing its only clinic.
+        expect(page.get_by_role("heading", level=1)).to_have_text("quito")
 
 
 def test_the_globe_turns_by_itself_and_by_key(browser, demo_database):

@@ -67,7 +67,7 @@ def test_users_text_stays_text_on_every_page(either_database):
     client.post(f"/api/alarms/{alarm.alarm_id}/ack", json={"by": AWKWARD, "note": AWKWARD})
 
     pages = {address: text for address, text in crawl(client).items() if "/api/" not in address}
-    pages["searched"] = client.get("/", params={"q": AWKWARD, AWKWARD: AWKWARD}).text
+    pages["searched"] = client.get("/", params={"q": AWKWARD, AWKWARD: AWKWARD, "path": 1}).text
     pages["failed"] = client.get("/device", params={"monitor": AWKWARD, "source_id": "x"}).text
     assert not [address for address, text in pages.items() if "<i>" in text]
     showing = {address.partition("?")[0] for address, text in pages.items() if "&lt;i&gt;" in text}

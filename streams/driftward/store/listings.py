@@ -9,7 +9,7 @@ from driftward.alarms.book import SEVERITIES
 from driftward.config.common import Kind
 from driftward.records.alarms import Alarm, AlarmKind, Severity
 from driftward.records.base import Record
-from driftward.records.cohorts import IncidentAlarm
+from driftward.records.cohorts import FLEET, IncidentAlarm
 from driftward.records.drift import SourceStatus
 from driftward.records.fleet_jobs import ArrivalHabit
 from driftward.records.pipeline import MonitorRow
@@ -68,7 +68,7 @@ def alarms_query(wanted: AlarmFilter) -> sa.Select[Any]:
     return query.where(*_matching(wanted.search, *searched)).order_by(
         is_resolved,
         alarms.snoozed_until.is_not(None),
-        ~is_resolved & (alarms.kind != "cohort_drift"),
+        ~is_resolved & (alarms.kind != "cohort_drift") & (alarms.source_id != FLEET),
         sa.case((is_resolved, 0), else_=_gravity()).desc(),
         ~is_resolved & alarms.alarm_id.in_(linked),
         alarms.raised_at.desc(),
@@ -77,7 +77,11 @@ def alarms_query(wanted: AlarmFilter) -> sa.Select[Any]:
 
 
 def list_alarms(connection: sa.Connection, wanted: AlarmFilter, paging: Paging) -> Page[Alarm]:
-    return list_records(connection, Alarm, alarms_query(wanted), paging)
+    query, alarm_id = alarms_query(wanted), table(Alarm).c.alarm_id
+    total, paging = _measure(connection, query, paging)
+    # The ids first, or a late page would sort every alarm's evidence along with it.
+    ids = connection.scalars(_cut(query.with_only_columns(alarm_id), paging)).all()
+    return Page(rows.fetch(connection, Alarm, query.where(alarm_id.in_(ids))), total, *paging)
 
 
 def list_records(

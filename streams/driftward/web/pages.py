@@ -82,7 +82,6 @@ def device(request: Request, found: queries.OneDevice) -> Response:
         request,
         "device.html",
         device=found,
-        features=[(feature, words(feature)) for feature in found.features],
         charts=plots.device_charts(found),
     )
 
@@ -152,7 +151,6 @@ def cohorts(
         "cohorts.html",
         found=found,
         monitors=names,
-        fields=[(name, words(name)) for name in found.fields] if found else [],
         charts=plots.cohort_charts(found.trend) if found else [],
     )
 
@@ -162,14 +160,16 @@ def backtests(request: Request, show: Annotated[int, Query(ge=0)] = 0) -> Respon
     known: list[Backtest] = request.app.state.backtests
     if show >= len(known):
         raise NotFoundError("This server shows no such backtest.")
-    choices = list(enumerate(each.outcome.file or words(each.outcome.command) for each in known))
+    choices = dict(enumerate(each.outcome.file or words(each.outcome.command) for each in known))
     return page(request, "backtests.html", backtest=known[show], choices=choices, shown=show)
 
 
 @router.get("/pipeline")
-def pipeline(request: Request, database: Store) -> Response:
+def pipeline(request: Request, database: Store, labels: bool = False) -> Response:
+    """Matching labels to cases reads every one ever stored, so it is done only on request."""
     with database.read() as connection:
-        found, verdicts = read_status(connection), predictive_values(connection)
+        found = read_status(connection, count_labels=labels)
+        verdicts = predictive_values(connection)
     return page(request, "pipeline.html", found=found, verdicts=verdicts)
 
 

@@ -23,7 +23,7 @@ templates.filters |= wording.FILTERS
 templates.globals["demo_monitors"] = demo.MONITORS
 
 
-def link(path: str, **query: object) -> str:
+def link(path: str, /, **query: object) -> str:
     """Ids go in the query, where a slash or a lone dot is only text."""
     given = {name: value for name, value in query.items() if value not in (None, "")}
     return f"{path}?{urlencode(given)}" if given else path

@@ -16,7 +16,6 @@ _WORDS = {
     "harm": "Risk of harm",
     "raised": "Open",
     "cohort_drift": "Fleet incident",
-    "spo2": "SpO2",
 }
 # Each tone has a shape as well as a colour, and always stands beside a word.
 _TONES = {

@@ -1,5 +1,6 @@
 """`driftward serve`."""
 
+import gc
 import socket
 from pathlib import Path
 from typing import Annotated
@@ -56,6 +57,7 @@ def serve(
         )
         shown = f"[{host}]" if ":" in host else host
         say(f"The console for {database.name} is at http://{shown}:{listener.getsockname()[1]}")
+        gc.freeze()  # A full collection over all these imports would hold a page up by 0.1 s.
         uvicorn.Server(server).run([listener])
 
 

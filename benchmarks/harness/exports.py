@@ -4,10 +4,9 @@ import os
 import subprocess
 import time
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
-
-import duckdb
 
 
 class Cost(NamedTuple):
@@ -18,6 +17,14 @@ class Cost(NamedTuple):
 
 def write_export(path: Path, rows: int, devices: int, features: int = 4) -> Path:
     """A reading a minute, in order of time. Half of the features are whole numbers."""
+    # In another process, since each later child would inherit this one's peak memory.
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(_write_export, path, rows, devices, features).result()
+    return path
+
+
+def _write_export(path: Path, rows: int, devices: int, features: int) -> None:
+    import duckdb
 
     def noise(seed: int) -> str:
         return f"(hash(i, {seed}) % 1000 + hash(i, -1 - {seed}) % 1000) / 1000"
@@ -32,7 +39,6 @@ def write_export(path: Path, rows: int, devices: int, features: int = 4) -> Path
             strftime({minute}, '%Y-%m-%dT%H:%M:%SZ') AS time, {", ".join(columns)}
         FROM range({rows}) AS numbers(i)
     """).write_csv(str(path))
-    return path
 
 
 def cost_of(command: Sequence[str | Path], env: dict[str, str] | None = None) -> Cost:

@@ -31,7 +31,9 @@ class Producer:
 
     def __init__(self, broker: str | None = None, *, config: str | Path | None = None) -> None:
         settings = load_config(config, broker=broker)
-        self._screen, self._publisher = Screen(settings), Publisher(settings)
+        self._screen = Screen(settings)
+        # Events come one at a time, and a request to the broker costs as much as dozens of them.
+        self._publisher = Publisher(settings, linger_ms=50)
         self._delivery = self._publisher.delivery()
 
     def send_reading(

@@ -42,6 +42,13 @@ class Reading:
             yield chunk
             self._progress.advance(task, len(chunk[-1]))
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Take the bar off the terminal while something else is printed."""
+        self._progress.stop()
+        yield
+        self._progress.start()
+
     def require_rows(self) -> None:
         """A table with no usable row is a mistake; an Observation with no value is not."""
         tallies = self.recording.tallies
@@ -81,11 +88,10 @@ class Reading:
 
 @contextmanager
 def reading_files(paths: Sequence[Path], config: Config, options: ReadOptions) -> Iterator[Reading]:
-    # Alarms are printed above the bar, but only if they are bound for the same terminal.
     progress = Progress(
         console=Console(stderr=True),
         transient=True,
-        redirect_stdout=sys.stdout.isatty(),
+        redirect_stdout=False,
         disable=not sys.stderr.isatty(),
     )
     with progress:

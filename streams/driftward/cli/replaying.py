@@ -1,5 +1,6 @@
 """Open files through the embedded driver, and what is printed of it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
@@ -25,17 +26,18 @@ def replay_files(reading: Reading, settings: Config, options: ReadOptions, as_js
         run = EmbeddedRun(
             database, lambda name: start_monitor(database, name, settings.monitors[name], options)
         )
-        raised = 0
+        raised: Counter[str] = Counter()
         for message in _alarms(reading, run, database, settings):
-            print_alarm(message, as_json=as_json)
-            raised += message.state == "raised"
+            with reading.paused():
+                print_alarm(message, as_json=as_json)
+            if message.state == "raised":
+                raised[message.severity] += 1
         with database.read() as connection:
             statuses = monitor_statuses(connection)
     reading.print_account(aside=as_json)
     replayed = {monitor for monitor, _ in reading.recording.sheets}
     warming = [line for one in statuses if one.monitor in replayed for line in warmup_lines(one)]
-    closing = f"{counted(raised, 'alarm')} raised. `driftward status` shows what is being watched."
-    for line in (*_not_counted(run), *warming, closing):
+    for line in (*_not_counted(run), *warming, _closing(raised)):
         say(line, aside=as_json)
 
 
@@ -50,6 +52,12 @@ def _alarms(
     run.refresh_labelled(settings.monitors)
     for name, monitor in settings.monitors.items():
         yield from judge_fleet(database, name, monitor)
+
+
+def _closing(raised: Counter[str]) -> str:
+    grades = ", ".join(f"{count:,} {severity}" for severity, count in raised.most_common())
+    total = f"{counted(raised.total(), 'alarm')} raised{f' ({grades})' if grades else ''}"
+    return f"{total}. `driftward status` shows what is being watched."
 
 
 def _not_counted(run: EmbeddedRun) -> Iterator[str]:

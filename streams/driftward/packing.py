@@ -40,4 +40,4 @@ def pack(value: object) -> bytes:
 
 def unpack(blob: bytes, kind: type[T]) -> T:
     decoder: msgspec.msgpack.Decoder[T] = _decoder(kind)  # type: ignore[arg-type]
-    return decoder.decode(memoryview(cramjam.zstd.decompress(blob)))  # type: ignore[arg-type]
+    return decoder.decode(memoryview(cramjam.zstd.decompress(blob)))

@@ -40,10 +40,11 @@ class Run(NamedTuple):
 class Decoder:
     def __init__(self, settings: AnyMonitorSettings) -> None:
         is_scan = settings.kind == "scan"
-        self._type: Any = ScanEvent if is_scan else WearableEvent
+        event: Any = ScanEvent if is_scan else WearableEvent
+        self._type = event
         self._source_field = "clinic_id" if is_scan else "device_id"
         self._mapping, self._zone = settings.fields, ZoneInfo(settings.timezone)
-        self._events = msgspec.json.Decoder(self._type | list[self._type])
+        self._events = msgspec.json.Decoder(event | list[event])
         path = self._mapping.get(self._source_field, self._source_field)
         header: Any = msgspec.defstruct(
             "Header", [("source", Id)], rename={"source": path}, gc=False

@@ -76,6 +76,6 @@ def describe(admin: Any, topics: Collection[str]) -> list[PartitionFacts]:
         for spec in (OffsetSpec.EARLIEST, OffsetSpec.LATEST)
     )
     return [
-        PartitionFacts(*where, id_ and str(id_), first[where].offset, end[where].offset)
-        for where, id_ in ids.items()
+        PartitionFacts(at.topic, at.partition, id_ and str(id_), first[at].offset, end[at].offset)
+        for at, id_ in ids.items()
     ]

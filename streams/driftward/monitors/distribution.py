@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from driftward.alarms.book import Finding
-from driftward.arrays import Bools, Floats
+from driftward.arrays import Bools, Floats, Ints
 from driftward.config.wearable import WearableSettings
 from driftward.monitors.judge import Judge, Source
 from driftward.records.drift import Status
@@ -64,7 +64,7 @@ class DistributionJudge(Judge[DistributionState]):
             return
         test = _Test(self, windows.current)
         raised = {
-            "drifted": self._follow("distribution", pane, test.drift(), test.testable.any()),
+            "drifted": self._follow("distribution", pane, test.drift(), any(test.testable)),
             "data_quality": self._follow("missing_values", pane, test.missingness(), True),
         }
         for name, status in test.verdicts().items():
@@ -142,7 +142,7 @@ class _Test:
             & (self._p_value(rise, *sent) < self.level)
         )
 
-    def _p_value(self, distance: Floats, *sizes: Floats) -> Floats:
+    def _p_value(self, distance: Floats, *sizes: Ints) -> Floats:
         independent = (np.maximum(size * self.shares, 1) for size in sizes)
         return np.asarray(ks_p_value(np.nan_to_num(distance).clip(0), *independent))
 

@@ -54,8 +54,8 @@ class Tables(msgspec.Struct, eq=False, frozen=True):
             return self
         zeros = np.zeros(features - len(self), np.int64)
         starts = np.concatenate([self.starts, zeros + self.starts[-1]])
-        by_feature = (np.concatenate([own, zeros]) for own in (self.n, self.missing, self.scatter))
-        return Tables(starts, self.values, self.counts, *by_feature)
+        n, missing = np.concatenate([self.n, zeros]), np.concatenate([self.missing, zeros])
+        return Tables(starts, self.values, self.counts, n, missing, np.append(self.scatter, zeros))
 
 
 def empty_tables() -> Tables:

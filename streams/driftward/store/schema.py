@@ -44,7 +44,8 @@ _COLUMN_TYPES: dict[type[types.Type], sa.types.TypeEngine[Any]] = {
 def _column(field: types.Field) -> sa.Column[Any]:
     kind, comment = field.type, None
     if isinstance(kind, types.Metadata):
-        kind, comment = kind.type, (kind.extra_json_schema or {}).get("description")
+        comment = (kind.extra_json_schema or {}).get("description")
+        kind = kind.type
     nullable = isinstance(kind, types.UnionType) and kind.includes_none
     if isinstance(kind, types.UnionType):
         kind = kind.types[0]

@@ -108,7 +108,7 @@ def _monitor(connection: sa.Connection, row: MonitorRow) -> MonitorStatus:
         warming_up=warming,
         nearest_to_ready=rows.fetch(connection, SourceStatus, nearest),
         unconfirmed=unconfirmed,
-        open_alarms=dict(connection.execute(by_severity).all()),  # type: ignore[arg-type]
+        open_alarms=dict(connection.execute(by_severity).all()),
         by_count=row.kind == "scan" or isinstance(row.settings["windows"]["pane"], int),
     )
 

@@ -25,7 +25,7 @@ from driftward.worker.batches import Batch, Partition
 _SECONDS_BETWEEN_EMPTY_BATCHES = 0.25
 
 
-class BatchSchema(faust.Schema):
+class BatchSchema(faust.Schema[None, Batch]):
     def loads_key(self, app: Any, message: Any, **_: Any) -> None:
         return None
 
@@ -68,7 +68,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
     async def _fetch_records(
         self, consumer: Any, active_partitions: Any, timeout: Any = None, max_records: Any = None
     ) -> Any:
-        wanted = {each for each in self.positions if each[0] not in self.paused}
+        wanted = {TP(*each) for each in self.positions if each[0] not in self.paused}
         wanted &= active_partitions
         fetched: Any = {}
         if not wanted or not self.consumer.flow_active:
@@ -152,7 +152,7 @@ class _Transport(driver.Transport):
 class App(faust.App):
     consumer: Consumer
 
-    class BootStrategy(faust.App.BootStrategy):  # type: ignore[name-defined,misc]
+    class BootStrategy(faust.App.BootStrategy):  # type: ignore[valid-type,misc]
         enable_kafka_producer = False
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

@@ -20,6 +20,8 @@ x-settings: &settings
   DRIFTWARD_BROKER: kafka:19092
   DRIFTWARD_DB: postgresql://driftward@timescaledb/driftward
   DRIFTWARD_CONFIG: /etc/driftward/driftward.toml
+  DRIFTWARD_ERASURE_KEY: # These two are passed on if they are set.
+  DRIFTWARD_WEBHOOK_SECRET:
   PGPASSWORD: &database-password ${POSTGRES_PASSWORD:?run infra/passwords.sh first}
 
 x-probe: &probe
@@ -71,7 +73,7 @@ services:
 
   worker:
     <<: *driftward
-    command: worker --metrics-host 0.0.0.0 --metrics-port 9464
+    command: worker --metrics-host 0.0.0.0 --metrics-port 9464 --log-format json
     environment: *settings
     stop_grace_period: 30s
     depends_on:

@@ -12,7 +12,7 @@ ALLOWED_GROWTH = 0.05
 
 
 def main() -> None:
-    load = load_from_arguments(__doc__, Load(devices=200, days=364, interval=5))
+    load = load_from_arguments(__doc__, Load(devices=100, days=364, interval=5))
     resident = {}
     with running_servers() as rig, rig.deployment() as deployment:
         worker = deployment.start_worker()

@@ -7,6 +7,7 @@ from unittest import mock
 
 import pytest
 
+from driftward.store.database import open_database
 from tests.support import servers
 
 REAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -81,6 +82,20 @@ def db_url(request, tmp_path):
     if request.param == "sqlite":
         return str(tmp_path / "driftward.db")
     return request.getfixturevalue("timescale_url")
+
+
+@pytest.fixture
+def database(db_url):
+    """Each store in turn, open and migrated."""
+    with open_database(db_url, create=True) as opened:
+        yield opened
+
+
+@pytest.fixture
+def sqlite(tmp_path):
+    """Like `database`, for rules that do not depend on the store."""
+    with open_database(str(tmp_path / "embedded.db"), create=True) as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")

@@ -17,11 +17,13 @@ groups:
           summary: "{{ $labels.instance }} has stalled, or cannot reach Kafka or the database."
 
       - alert: DriftwardFallingBehind
-        expr: sum(driftward_lag_messages) > 10000 and sum(delta(driftward_lag_messages[10m])) >= 0
+        expr: >-
+          sum(driftward_lag_messages) > 1000 + 120 * sum(rate(driftward_events_total[10m]))
+          and sum(delta(driftward_lag_messages[10m])) >= 0
         for: 10m
         labels: { severity: warning }
         annotations:
-          summary: The backlog is large and is not shrinking.
+          summary: Over two minutes of traffic waits, and the backlog is not shrinking.
 
       - alert: DriftwardAlarmsUnsent
         expr: max(driftward_outbox_age_seconds) > 60
@@ -29,6 +31,13 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: Alarms are stored but are not reaching the alarm topic.
+
+      - alert: DriftwardWebhookFailing
+        expr: max by (webhook) (driftward_webhook_undelivered) > 0
+        for: 15m
+        labels: { severity: critical }
+        annotations:
+          summary: "Alarms are not reaching webhook {{ $labels.webhook }}."
 
       - alert: DriftwardNoEvents
         expr: >-

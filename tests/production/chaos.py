@@ -59,6 +59,8 @@ def _storm(faults, load, rounds):
             fault()
             sending.result()
     faults.wait_for_recovery()
+    for worker in faults.workers:
+        worker.wait_until_ready()
 
 
 def _parts(messages, total, count):

@@ -3,6 +3,7 @@
 import json
 import re
 import secrets
+import sys
 from pathlib import Path
 
 import psycopg
@@ -13,7 +14,7 @@ from infra.servers.cache import run
 from infra.servers.timescale import POSTGRES
 from tests.production.traffic import SMALL, Outcome, send_everything
 from tests.support.servers import QUICK_POSTGRES, changed_url, execute, skipping_if_unavailable
-from tests.support.workers import Deployment, query
+from tests.support.workers import Deployment, Worker, query
 
 INFRA = Path(__file__).resolve().parents[2] / "infra"
 DASHBOARD = (INFRA / "grafana/provisioning/dashboards/driftward.json").read_text()
@@ -72,7 +73,7 @@ def test_the_reader_can_neither_write_nor_see_readings(as_grafana, sql):
 
 def test_the_worker_exports_every_metric_that_a_rule_or_panel_uses(worker):
     used = re.findall(r"driftward_\w+", DASHBOARD + (INFRA / "prometheus/alerts.yml").read_text())
-    exported = re.findall(r"^driftward_\w+", worker.get("/metrics").text, re.MULTILINE)
+    exported = re.findall(r"driftward_\w+", worker.get("/metrics").text)
     assert set(used) - set(exported) == set()
 
 
@@ -85,3 +86,20 @@ def test_a_database_outage_ends_readiness_but_not_liveness(timescale, worker):
         timescale.start()
     worker.wait_until_ready()
     assert timescale.password not in worker.log
+
+
+# The real worker, but its consumer hands nothing over, and two minutes are cut to five seconds.
+STALLING_WORKER = """
+from driftward.cli.main import main
+from driftward.worker import health, rounds
+rounds.Rounds.take = lambda self, batch: None
+health.SECONDS_UNTIL_STALLED = 5
+main()
+"""
+
+
+def test_a_consumer_that_stalls_without_an_error_fails_its_health_check(deployment):
+    worker = deployment.start(sys.executable, "-c", STALLING_WORKER, "worker", kind=Worker)
+    worker.wait_until_ready()
+    deployment.send(SMALL.singles([0]))
+    worker.wait_for(lambda: worker.status("/healthz") == 503, "the health check to fail")

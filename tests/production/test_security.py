@@ -1,12 +1,17 @@
-"""The pipeline on a broker that lets no client in without TLS and credentials."""
+"""The pipeline on servers that demand TLS and credentials."""
 
 import pytest
 from sqlalchemy import make_url
 
+from driftward.errors import UnreachableError
+from driftward.store.database import open_database
+from tests.support.commands import run
 from tests.support.load import Load
-from tests.support.secure_kafka import USERNAME, SecureKafka
+from tests.support.secure_servers import USERNAME, SecureKafka, SecureTimescale
 from tests.support.servers import skipping_if_unavailable
 from tests.support.workers import Deployment
+
+pytestmark = pytest.mark.servers
 
 ONE_DEVICE = Load(devices=1, days=14, interval=10)
 
@@ -70,3 +75,29 @@ def test_a_wrong_password_is_named_in_one_line(kafka, deployment):
 def test_a_broker_whose_certificate_is_not_trusted_is_refused(kafka, deployment):
     deployment.configure({"tls": True, "sasl": "PLAIN", "username": USERNAME})
     assert "certificate" in refusal(deployment, kafka.password)
+
+
+def test_send_takes_the_same_settings(kafka, deployment, monkeypatch, tmp_path):
+    deployment.configure(sasl(kafka, "SCRAM-SHA-256"))
+    monkeypatch.setenv("DRIFTWARD_KAFKA_PASSWORD", kafka.password)
+    file = tmp_path / "readings.csv"
+    file.write_text("device_id,time,heart_rate\nw-1,2026-01-05T08:00:00Z,62\n")
+
+    code, _, error = run(
+        "send", file, "--broker", kafka.address, "--config", deployment.config_file
+    )
+
+    assert code == 0, error
+    assert [message["device_id"] for message in deployment.published("wearable")] == ["w-1"]
+
+
+def test_the_databases_certificate_is_verified(kafka):
+    with skipping_if_unavailable(), SecureTimescale.temporary() as timescale:
+        url = f"{timescale.url()}?sslmode=verify-full&sslrootcert="
+        with (
+            open_database(f"{url}{timescale.ca_file}", create=True) as database,
+            database.read() as connection,
+        ):
+            assert connection.connection.pgconn.ssl_in_use
+        with pytest.raises(UnreachableError, match="certificate verify failed"):
+            open_database(f"{url}{kafka.ca_file}")

@@ -75,6 +75,8 @@ class Outcome:
         deployment.wait_until_stored(load.readings)
         deployment.wait_until_stored(CLINICS * WEEKS * SCANS_A_WEEK, feature="sharpness")
         alarms = {(each["alarm_id"], each["sequence"]): each for each in deployment.published()}
+        for worker in deployment.processes:
+            assert "failed with" not in worker.log, worker.log  # an error that nothing expected
         return cls(deployment.tables(), alarms)
 
     def assert_same_as(self, expected):

@@ -1,6 +1,6 @@
 """A test's own view of the broker, through librdkafka: a client that the product does not use."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic, OffsetSpec
@@ -18,11 +18,11 @@ class Topics:
 
     def create(self, topic, partitions):
         _results(self._admin.create_topics([NewTopic(topic, partitions)]))
-        wait_for(lambda: self._partitions(topic), f"topic {topic}")
+        wait_for(lambda: self.ends(topic), f"topic {topic}")
 
     def grow(self, topic, partitions):
         _results(self._admin.create_partitions([NewPartitions(topic, partitions)]))
-        wait_for(lambda: len(self._partitions(topic)) == partitions, "the new partitions")
+        wait_for(lambda: len(self.ends(topic)) == partitions, "the new partitions")
 
     def delete(self, *topics):
         if topics:
@@ -37,7 +37,12 @@ class Topics:
     def ends(self, topic):
         """For each partition, the offset that its next message will get."""
         wanted = {TopicPartition(topic, n): OffsetSpec.latest() for n in self._partitions(topic)}
-        found = _results(self._admin.list_offsets(wanted)) if wanted else {}
+
+        def ask():
+            with suppress(KafkaException):  # A new partition has no leader for a moment.
+                return _results(self._admin.list_offsets(wanted))
+
+        found = wait_for(ask, f"the leaders of {topic}") if wanted else {}
         return {place.partition: end.offset for place, end in found.items()}
 
     def members(self, group):

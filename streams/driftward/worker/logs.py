@@ -31,6 +31,8 @@ def configure_logging(as_json: bool) -> None:
     handler.setFormatter(_Formatter(as_json))
     logging.basicConfig(level=logging.ERROR, handlers=[handler], force=True)
     logging.getLogger("driftward").setLevel(logging.INFO)
+    # Faust's services log under the module of their class, which for ours is this one.
+    logging.getLogger("driftward.worker.faust_adapter").setLevel(logging.ERROR)
     # The clients log each retry of an outage, which `health` reports once.
     for client in "kafka", "aiokafka":
         logging.getLogger(client).addHandler(logging.NullHandler())

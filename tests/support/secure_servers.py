@@ -1,5 +1,6 @@
-"""A Kafka whose clients must use TLS: with SASL on one port, with a certificate on another."""
+"""Servers that speak TLS, under a certificate authority made for the occasion."""
 
+import os
 import secrets
 
 import trustme
@@ -10,27 +11,48 @@ from cryptography.hazmat.primitives.serialization import (
     load_pem_private_key,
 )
 
-from infra.servers import Kafka
+from infra.servers import Kafka, Timescale
 from infra.servers.server import HOST, free_port
 
 USERNAME = "monitor"
 SECURITY = "org.apache.kafka.common.security"
 
 
+def _certify(folder):
+    """A new authority, its certificate's file, and a file with a server's key and certificate."""
+    authority = trustme.CA()
+    ca_file, identity_file = folder / "ca.pem", folder / "server.pem"
+    authority.cert_pem.write_to_path(ca_file)
+    identity = authority.issue_cert(HOST)
+    key = load_pem_private_key(identity.private_key_pem.bytes(), None)
+    pkcs8 = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())  # for Java
+    identity_file.touch(mode=0o600)
+    identity_file.write_bytes(pkcs8 + identity.cert_chain_pems[0].bytes())
+    return authority, ca_file, identity_file
+
+
+class SecureTimescale(Timescale):
+    def __init__(self, folder, settings=None):
+        super().__init__(folder, settings)
+        _, self.ca_file, identity = _certify(folder)
+        if self.user is not None:
+            os.chown(identity, self.user, -1)
+        self.settings |= {"ssl": "on", "ssl_cert_file": identity, "ssl_key_file": identity}
+
+
 class SecureKafka(Kafka):
+    """It demands SASL on one port, and a client's certificate on another."""
+
     def __init__(self, folder, settings=None):
         super().__init__(folder, settings)
         self.password = secrets.token_hex(16)
         self.mutual_tls_address = f"{HOST}:{free_port()}"
-        self.ca_file, self.cert_file, self.key_file = (
-            folder / name for name in ("ca.pem", "client.pem", "client.key")
-        )
-        authority = trustme.CA()
-        authority.cert_pem.write_to_path(self.ca_file)
+        authority, self.ca_file, identity = _certify(folder)
+        self.cert_file, self.key_file = folder / "client.pem", folder / "client.key"
         client = authority.issue_cert("client.example")
         client.cert_chain_pems[0].write_to_path(self.cert_file)
         client.private_key_pem.write_to_path(self.key_file)
-        self.settings |= self._tls_settings(authority) | self._sasl_settings()
+        self.settings |= self._tls_settings(identity) | self._sasl_settings()
 
     def listeners(self):
         return {"SASL_SSL": self.address, "SSL": self.mutual_tls_address}
@@ -40,12 +62,7 @@ class SecureKafka(Kafka):
         users = [f"--add-scram=SCRAM-SHA-{bits}={user}" for bits in (256, 512)]
         return [*super().format_options(), *users]
 
-    def _tls_settings(self, authority):
-        identity = authority.issue_cert(HOST)
-        key = load_pem_private_key(identity.private_key_pem.bytes(), None)
-        pkcs8 = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
-        keystore = self.folder / "broker.pem"
-        keystore.write_bytes(pkcs8 + identity.cert_chain_pems[0].bytes())
+    def _tls_settings(self, keystore):
         return {
             "inter.broker.listener.name": "SSL",
             "ssl.client.auth": "required",

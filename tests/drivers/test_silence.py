@@ -10,6 +10,7 @@ from driftward.config.scan import ScanSettings
 from driftward.config.wearable import WearableSettings
 from driftward.drivers.silence import listen
 from driftward.records.alarms import AlarmEvent
+from driftward.records.drift import SourceStatus
 from driftward.records.pipeline import Offset, Owner
 from driftward.store import reviews, rows, state
 from driftward.store.schema import table
@@ -105,3 +106,16 @@ def test_a_source_that_only_files_have_fed_is_never_silent(sqlite):
     with sqlite.write() as connection:
         state.adopt(connection, "m", {"w-0": None})
     assert Pipeline(sqlite).run(15).messages == []
+
+
+def test_one_alarm_for_many_names_what_they_share(sqlite):
+    cohorts = {device: {"site": "york" if device in DEVICES[:25] else "hull"} for device in DEVICES}
+    with sqlite.write() as connection:
+        statuses = (
+            SourceStatus("m", device, None, None, 0, 0, None, 0, 7, "days", cohort)
+            for device, cohort in cohorts.items()
+        )
+        rows.write(connection, statuses)
+    Pipeline(sqlite).run(1, DEVICES).run(12, DEVICES[25:])
+    (message,) = stored(sqlite, AlarmEvent)
+    assert "They have site york." in message.summary

@@ -9,6 +9,10 @@ from tests.support.alarms import WEARABLE
 from tests.support.workers import Deployment
 
 FAULT = Injection("offset", day=14.3, cohort={"firmware": "4.2"})
+TOML = """
+monitors.wearable = { kind = "wearable" }
+monitors.scan = { kind = "scan", silent_after = "3s" }
+"""
 
 
 def replayed(devices, path):
@@ -22,8 +26,7 @@ def test_two_workers_raise_one_incident_as_replay_does_and_one_alarm_for_a_silen
     broker, timescale_url, tmp_path
 ):
     devices = list(Fleet(36, 22, every=30, faults=(FAULT,), late_syncs=False))
-    toml = '[monitors.wearable]\nkind = "wearable"\n[monitors.scan]\nkind = "scan"\nsilent_after = "3s"'
-    with Deployment(broker, timescale_url, tmp_path, toml=toml) as deployment:
+    with Deployment(broker, timescale_url, tmp_path, toml=TOML) as deployment:
         workers = [deployment.start_worker() for _ in range(2)]
         (expected,) = replayed(devices, tmp_path / "replayed.db")
         deployment.wait_for_members(2)

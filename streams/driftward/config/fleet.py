@@ -12,4 +12,4 @@ class CohortSettings(Section, frozen=True):
 
     min_devices: Annotated[int, Meta(ge=2)] = 5
     min_ratio: Annotated[float, Meta(gt=1, le=1_000)] = 2.0  # its share of alarms over the rest's
-    incident_budget: Annotated[float, Meta(ge=0.001, le=12)] = 0.2  # false ones a fleet-year
+    incident_budget: Annotated[float, Meta(ge=0.001, le=12)] = 0.1  # false ones a fleet-year

@@ -7,7 +7,6 @@ import sqlalchemy as sa
 
 from driftward.alarms.book import AlarmBook
 from driftward.config.wearable import WearableSettings
-from driftward.monitors.cohorts.roster import to_day
 from driftward.monitors.ledger import END_OF_TIME
 from driftward.monitors.model.calibration import CALIBRATION, follow_calibration, note_uncalibrated
 from driftward.monitors.model.judge import LONGEST_LABEL_DELAY
@@ -19,10 +18,10 @@ from driftward.records.fleet_jobs import FleetTally
 from driftward.records.reviews import Review
 from driftward.store import fleet_labels, rows
 from driftward.store.books import stored_book
-from driftward.times import to_date, to_datetime, to_micros
+from driftward.times import to_date, to_datetime, to_day, to_micros
 from driftward.windows.calendar import Calendar
 
-_SHARE_OF_BUDGET = 0.25
+_SHARE_OF_BUDGET = 0.2
 
 
 class CalibrationRun:

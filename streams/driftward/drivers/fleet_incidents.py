@@ -12,14 +12,14 @@ from driftward.config.wearable import WearableSettings
 from driftward.monitors.cohorts.census import RECENT_DAYS, Cohort, DeviceAlarm
 from driftward.monitors.cohorts.incidents import Casebook
 from driftward.monitors.cohorts.rates import weekly_rates
-from driftward.monitors.cohorts.roster import Roster, fleet_time, to_day
+from driftward.monitors.cohorts.roster import Roster, fleet_time
 from driftward.records.alarms import Alarm
 from driftward.records.cohorts import CohortIncident, IncidentAlarm, WeeklyCohort, source_of
 from driftward.store import cohorts, rows
 from driftward.store.books import stored_book
 from driftward.store.incidents import device_alarms
 from driftward.store.schema import table
-from driftward.times import DAY, to_date, to_datetime
+from driftward.times import DAY, to_date, to_datetime, to_day
 from driftward.windows.calendar import Calendar, Span
 
 

@@ -30,7 +30,7 @@ class FleetSource(Record):
     monitor: MonitorName
     source_id: SourceId
     events: Annotated[int, doc("Events counted")]
-    week: Annotated[date, doc("The week of its clock")]
+    latest: Annotated[datetime, doc("Its clock")]
 
 
 class FleetTally(Record):

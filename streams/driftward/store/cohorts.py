@@ -94,28 +94,30 @@ def take_changed_weeks(connection: sa.Connection, monitor: str, lateness: timede
     sources, seen = table(SourceStatus).c, table(FleetSource).c
     same_source = sa.and_(seen.monitor == sources.monitor, seen.source_id == sources.source_id)
     query = (
-        sa.select(sources.source_id, sources.events, sources.week, seen.week)
+        sa.select(sources.source_id, sources.events, sources.latest, seen.latest)
         .outerjoin(table(FleetSource), same_source)
-        .where(sources.monitor == monitor, sources.week.is_not(None))
+        .where(sources.monitor == monitor, sources.latest.is_not(None))
         .where(seen.events.is_distinct_from(sources.events))
     )
     changed = connection.execute(query).all()
     rows.write(connection, (FleetSource(monitor, *now) for *now, _ in changed))
-    by_first_week = defaultdict(list)
+    by_first_day = defaultdict(list)
     for source_id, _, _, last_seen in changed:
-        first = last_seen - lateness - timedelta(weeks=1) if last_seen else date.min
-        by_first_week[first].append((source_id,))
+        # Its week began up to six days before the oldest event that it could still accept, and
+        # the monitor's date may be a day behind UTC's.
+        first = (last_seen - lateness).date() - timedelta(days=7) if last_seen else date.min
+        by_first_day[first].append((source_id,))
     return {
         week
-        for after, source_ids in by_first_week.items()
-        for week in _weeks_with_rows(connection, monitor, source_ids, after)
+        for first, source_ids in by_first_day.items()
+        for week in _weeks_with_rows(connection, monitor, source_ids, first)
     }
 
 
 def _weeks_with_rows(
-    connection: sa.Connection, monitor: str, source_ids: list[tuple[str]], after: date
+    connection: sa.Connection, monitor: str, source_ids: list[tuple[str]], first: date
 ) -> Iterable[date]:
     drift = table(WeeklyDrift).c
     wanted = rows.among(connection, [drift.source_id], source_ids)
-    weeks = sa.select(drift.week).where(drift.monitor == monitor, wanted, drift.week > after)
+    weeks = sa.select(drift.week).where(drift.monitor == monitor, wanted, drift.week >= first)
     return connection.scalars(weeks.distinct()).all()

@@ -8,6 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from driftward.config.fleet import CohortSettings
@@ -16,6 +17,8 @@ from driftward.stats.fisher import log_p_higher
 
 FEWEST_DEVICES = 3
 _DECISIVE = math.log(100)  # a cohort whose p is this many times smaller is the better explanation
+# The test knows nothing of how rare alarms are, so in a small fleet it undersells "nearly all".
+_STARK_SHARE, _STARK_LEEWAY = 0.8, math.log(10)
 
 
 class Excess(NamedTuple):
@@ -36,6 +39,10 @@ class Excess(NamedTuple):
     def rest_rate(self) -> float:
         return self.rest_affected / max(self.rest, 1)
 
+    @property
+    def is_stark(self) -> bool:
+        return self.rate >= _STARK_SHARE and self.rest_rate <= 1 - _STARK_SHARE
+
 
 class Blame(NamedTuple):
     excess: Excess
@@ -51,11 +58,15 @@ class Inquiry:
     alarms: Sequence[DeviceAlarm]
     settings: CohortSettings
 
+    @cached_property
+    def _alarmed(self) -> frozenset[str]:
+        return self.devices & {alarm.source_id for alarm in self.alarms}
+
     def weigh(self, cohort: Cohort) -> Excess:
         """An alarm that a device raised before it joined the cohort is not held against it."""
         members = self.census.members(cohort) & self.devices
         affected = members & {a.source_id for a in self.alarms if belongs(a.cohort, cohort)}
-        rest_affected = len(self.devices & {alarm.source_id for alarm in self.alarms} - members)
+        rest_affected = len(self._alarmed - members)
         rest = len(self.devices) - len(members)
         log_p = log_p_higher(len(affected), len(members), rest_affected, rest)
         return Excess(cohort, members, affected, rest, rest_affected, log_p)
@@ -69,7 +80,8 @@ class Inquiry:
 
     def blame(self, log_alpha: float) -> Blame | None:
         ranked = self._ranked()
-        worst = next((each for each in ranked if self.fares_worse(each, log_alpha)), None)
+        worse = (e for e in ranked if self.fares_worse(e, log_alpha + _STARK_LEEWAY * e.is_stark))
+        worst = next(worse, None)
         if worst is None:
             return None
         if narrower := self._narrow(worst, log_alpha):

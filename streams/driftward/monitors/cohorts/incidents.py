@@ -31,7 +31,7 @@ from driftward.windows.calendar import Span
 INCIDENT = "incident"  # the rule
 
 _FALSE_ALARM_DAYS = 10  # about how long one counts
-_LOOKS_A_YEAR = 365 / _FALSE_ALARM_DAYS
+_LOOKS_A_YEAR = 73  # each day's alarms are mostly those of the day before
 _LOG_ALPHA_TO_JOIN = math.log(0.02)
 _DAYS_TO_TELL_APART = 3
 _FLEET_WIDE_DEVICES, _FLEET_WIDE_SHARE = 20, 0.25

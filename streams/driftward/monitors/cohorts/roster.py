@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
 
 from driftward.config.wearable import WearableSettings
 from driftward.monitors.cohorts.census import Census, Cohort, DeviceAlarm
 from driftward.monitors.cohorts.rates import DeviceWeek
 from driftward.monitors.cohorts.silence import SILENCE
 from driftward.records.drift import CohortChange
-from driftward.times import DAY, to_date, to_micros
+from driftward.times import DAY, to_micros
 from driftward.windows.calendar import Calendar, Span
 
 
@@ -63,7 +62,3 @@ def fleet_time(clocks: Mapping[str, int]) -> int:
     """The time that a tenth of the sources have reached: many may be retired, and a few wrong."""
     ordered = sorted(clocks.values())
     return ordered[len(ordered) * 9 // 10] if ordered else 0
-
-
-def to_day(day: date) -> int:
-    return (day - to_date(0)).days

@@ -1,10 +1,7 @@
 """The judge of the model on one wearable."""
 
-import math
-
 import msgspec
 
-from driftward.config.common import micros
 from driftward.config.wearable import WearableSettings
 from driftward.events.rows import Rows
 from driftward.monitors.judge import Judge, Source
@@ -99,7 +96,7 @@ class ModelJudge(Judge[ModelState]):
             return
         status: Status = "stable" if output.is_ready else "warming_up"
         bars = level_bars(self._settings.alert_budget * _PREDICTION_SHARE, len(STATISTICS), None)
-        output.observe(day, bars, self._learning())
+        output.observe(day, bars, Learning.of(self._settings))
         if any(series.hold for series in output.series.values()):
             history.episode = history.episode or Episode()
             status = follow_output(source, pane, output, history.episode, self._context())
@@ -108,12 +105,6 @@ class ModelJudge(Judge[ModelState]):
             source.alarms.resolve(PREDICTION, pane.end, "The model's output is as it was before.")
         figures = day.scores, day.mean_score, day.flag_rate, status
         source.emit(ScoreLevel(to_datetime(pane.start), source.monitor.name, source.id, *figures))
-
-    def _learning(self) -> Learning:
-        sizes = self._settings.windows
-        pane = math.inf if isinstance(sizes.pane, int) else micros(sizes.pane)
-        unsealed = math.ceil(micros(self._settings.lateness) / pane)
-        return Learning(max(sizes.warmup, 2), max(sizes.reference, 2), unsealed)
 
     def _judge_calibration(self, history: History, pane: Pane) -> None:
         """Once a week, if that week brought labels."""

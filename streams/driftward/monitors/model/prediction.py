@@ -29,7 +29,7 @@ def follow_output(
 ) -> Status:
     """A warning if only the output has moved. If inputs have too, the model may just be right."""
     alarm, shifts = source.alarms.open.get(PREDICTION), output.shifts()
-    causes = _alarming_inputs(source)
+    causes, is_noted = _alarming_inputs(source), alarm and alarm.severity == "info"
     habit = [context] if shifts and output.activity_changed(shifts[0].change.first_day) else []
     unsettled = causes or habit or source.windows.reference.state.frozen
     episode.panes += 1
@@ -38,10 +38,9 @@ def follow_output(
         source.alarms.report(PREDICTION, pane.end, _finding(source, shifts, None))
     elif shifts and not alarm and unsettled and (causes or episode.panes >= _LONGEST_WAIT):
         source.alarms.report(PREDICTION, pane.end, _finding(source, shifts, causes or habit))
-    elif alarm and alarm.severity == "info" and habit and not causes:
-        if episode.panes >= _HABIT_BECOMES_NORMAL:
-            output.release(new_normal=True)
-            source.alarms.resolve(PREDICTION, pane.end, "The baseline now follows the new habit.")
+    elif is_noted and habit and not causes and episode.panes >= _HABIT_BECOMES_NORMAL:
+        output.release(new_normal=True)
+        source.alarms.resolve(PREDICTION, pane.end, "The baseline now follows the new habit.")
     alarm = source.alarms.open.get(PREDICTION)
     return "drifted" if alarm and alarm.severity != "info" else "trending"
 

@@ -129,6 +129,8 @@ def test_an_array_of_several_sources_is_split_between_them():
         (EVENT | {"time": "03/04/2026"}, Reason.BAD_TIME),
         (EVENT | {"time": MICROS * 1_000}, Reason.BAD_TIME),
         (EVENT | {"id": "x" * (limits.TEXT_LENGTH + 1)}, Reason.OVER_LIMIT),
+        (EVENT | {"device_id": 7**4_000}, Reason.OVER_LIMIT),
+        (EVENT | {"id": -(10**30)}, Reason.OVER_LIMIT),
         (EVENT | {"values": dict.fromkeys(map(str, range(1_001)), 1)}, Reason.OVER_LIMIT),
         (EVENT | {"extra": json.loads("[" * 40 + "]" * 40), "values": None}, Reason.OVER_LIMIT),
         (b'{"device_id": "w-17", "extra": ' + b"[" * 100_000, Reason.OVER_LIMIT),
@@ -183,6 +185,14 @@ def test_rows_survive_encoding(per_message):
         again, _ = decode(*encode_rows("scan", "leeds", rows, per_message), monitor=ScanSettings())
 
         assert content(again) == content(rows)
+
+
+@pytest.mark.parametrize("field", [{"scan_id": 7**4_000}, {"monitor": "m" * 101}], ids=list("im"))
+def test_a_label_too_long_for_the_database_to_index_is_refused(field):
+    with pytest.raises(RefusedError) as refused:
+        decode_labels(as_bytes(SCAN | {"label": 1} | field))
+
+    assert refused.value.reason is Reason.OVER_LIMIT
 
 
 def test_labels_of_both_kinds_survive_encoding():

@@ -11,10 +11,12 @@ from driftward.cells import LARGEST_NUMBER
 from driftward.events.refusals import Reason
 
 _LARGEST_FLOAT32 = 3e38
+_LONGEST_MONITOR_NAME = 100
 
 Text = Annotated[str, Meta(min_length=1, max_length=limits.TEXT_LENGTH)]
 Number = Annotated[float, Meta(ge=-LARGEST_NUMBER, le=LARGEST_NUMBER)]
-Id: TypeAlias = Text | int
+# Ids are keys in the database, whose indexes refuse long ones.
+Id: TypeAlias = Text | Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
 Time: TypeAlias = (
     Annotated[str, Meta(description="ISO 8601")]
     | Annotated[float, Meta(description="Epoch seconds or, from 1e11 up, milliseconds")]
@@ -79,7 +81,7 @@ class LabelMessage(msgspec.Struct, omit_defaults=True):
     scan_id: Id | None = None
     device_id: Id | None = None
     id: Id | None = None
-    monitor: Text | None = None
+    monitor: Annotated[str, Meta(min_length=1, max_length=_LONGEST_MONITOR_NAME)] | None = None
 
 
 class RejectMessage(msgspec.Struct):

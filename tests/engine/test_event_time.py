@@ -5,6 +5,7 @@ import pytest
 
 from driftward import limits
 from driftward.cells import ABSENT, category
+from driftward.engine import Engine
 from driftward.events.refusals import Reason
 from driftward.events.rows import concatenate
 from driftward.records.drift import SourceStatus
@@ -92,6 +93,33 @@ def test_one_wrong_clock_closes_and_expires_nothing(position, ahead):
     assert run.tables == Run(rising()).tables
 
 
+@pytest.mark.parametrize("ahead", [(900, 2_000), (2_000, 900)])
+def test_wrong_clocks_that_disagree_do_not_vouch_for_each_other(ahead):
+    first, second = (MONDAY + weeks * WEEK for weeks in ahead)
+
+    run = Run(with_stray(with_stray(rising(), 505, second), 500, first), [503])
+
+    assert run.wrong_clocks == 2
+    assert run.tables == Run(rising()).tables
+
+
+def test_a_longer_lateness_does_not_reopen_what_was_sealed():
+    run = Run(rising())
+    run.engine = Engine(wearable(lateness="20d"))
+    run.engine.restore("w-1", dict(run.parts))
+
+    run.feed(readings(time=[MONDAY + 10 * DAY], heart_rate=[60]))
+
+    assert run.refused == [(MONDAY + 10 * DAY, Reason.TOO_LATE)]
+    assert aggregates(run) == aggregates(Run(rising()))
+
+    run.feed(readings(DAY, MONDAY + 24 * DAY, heart_rate=[60] * 10))
+    run.feed(readings(time=[MONDAY + 22 * DAY + 1], heart_rate=[60]))
+
+    assert len(run.refused) == 1
+    assert sum(week.n for week in run.weeks) == 24 * PER_DAY + 11
+
+
 def test_a_resent_wrong_clock_does_not_confirm_itself():
     wrong = MONDAY + 3_000 * WEEK
 
@@ -141,14 +169,26 @@ def test_state_stops_growing_once_the_windows_are_full():
     assert len(run.parts) <= full + 2
 
 
-def test_text_among_numbers_refuses_only_its_own_event():
-    rows = readings(heart_rate=[60, category("Low"), 62])
+@pytest.mark.parametrize(("name", "position"), [("pulse_width", 1), ("heart_rate", 0)])
+def test_text_among_numbers_refuses_only_its_own_event(name, position):
+    rows = readings(**{name: np.insert([60.0, 62.0], position, category("Low"))})
     rows.texts = {category("Low"): "Low"}
 
     run = Run(rows)
 
-    assert run.refused == [(MONDAY + MINUTE, Reason.WRONG_TYPE)]
+    assert run.refused == [(MONDAY + position * MINUTE, Reason.WRONG_TYPE)]
     assert run.weeks[0].mean == 61
+
+
+@pytest.mark.parametrize("cuts", [(), (2, 4)])
+def test_the_first_features_to_come_fill_the_limit(monkeypatch, cuts):
+    monkeypatch.setattr(limits, "FEATURES_PER_SOURCE", 3)
+    one_each = np.where(np.eye(5), 1.0, ABSENT)
+
+    run = Run(readings(**dict(zip("edcba", one_each, strict=True))), cuts)
+
+    assert [row.feature for row in run.weeks] == ["c", "d", "e"]
+    assert run.refused == [(MONDAY + n * MINUTE, Reason.OVER_LIMIT) for n in (3, 4)]
 
 
 def test_categories_past_the_limit_are_refused():

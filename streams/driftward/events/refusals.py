@@ -30,8 +30,8 @@ FIXES = {
     Reason.NOT_FINITE: "Send null in place of an infinite or absurdly large number.",
     Reason.BAD_TEXT: "Send ids, names and categories that are not empty and hold no NUL.",
     Reason.BAD_TIME: "Send `time` as ISO 8601, or as epoch seconds or milliseconds.",
-    Reason.TOO_LATE: "Raise the monitor's `lateness`. To try the same events again, or after a "
-    "source's clock ran ahead, use `driftward reset --source ID`.",
+    Reason.TOO_LATE: "Raise the monitor's `lateness` for events to come. To try the same events "
+    "again, or after a source's clock ran ahead, use `driftward reset --source ID`.",
     Reason.WRONG_CLOCK: "Check the source's clock: no second event followed this one's jump.",
     Reason.OVER_LIMIT: "Keep within the limit. Free text and identifiers are not features.",
     Reason.ERASED: "Stop sending this person's events: they have been erased.",

@@ -48,10 +48,12 @@ class Rows(msgspec.Struct, eq=False):
         if names == self.names:
             return self
         values = np.full((len(names), len(self)), ABSENT)
-        own = {name: row for row, name in enumerate(self.names)}
-        for row, name in enumerate(names):
-            if name in own:
-                values[row] = self.values[own[name]]
+        if names[: len(self.names)] == self.names:  # A source's names only grow.
+            values[: len(self.names)] = self.values
+        else:
+            own = {name: row for row, name in enumerate(self.names)}
+            shared = [row for row, name in enumerate(names) if name in own]
+            values[shared] = self.values[[own[names[row]] for row in shared]]
         return Rows(self.time, names, values, self.texts, self.fields)
 
 

@@ -1,7 +1,7 @@
 """The features that a source has sent, and the check that new events agree with them."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 import msgspec
 import numpy as np
@@ -11,10 +11,14 @@ from driftward.arrays import Bools, Floats
 from driftward.cells import ABSENT, LARGEST_NUMBER
 from driftward.events.refusals import Reason, Refusal, refusals_of
 from driftward.events.rows import Rows
+from driftward.events.standards.measures import FEATURES as MEASUREMENTS
 
 
 class Catalog(msgspec.Struct):
-    """`names` only grows. A feature's first value settles whether it holds numbers or text."""
+    """`names` only grows. A feature's first value settles whether it holds numbers or text.
+
+    A well-known measurement always holds numbers, even if a sensor starts by sending "--".
+    """
 
     names: tuple[str, ...] = ()
     numeric: set[str] = set()
@@ -23,19 +27,18 @@ class Catalog(msgspec.Struct):
 
     def runs(self, rows: Rows) -> Iterator[slice]:
         """Cut where a feature first appears, so that nothing earlier can depend on it."""
-        cuts = {0, len(rows)}
-        if rows.names != self.names:
-            for name in set(rows.names).difference(self.names):
-                cuts.add(int(np.argmax(rows.feature(name) != ABSENT)))
-        return (slice(start, end) for start, end in pairwise(sorted(cuts)))
+        firsts = sorted(int(sent.argmax()) for sent in self._new_names(rows).values())
+        room = max(limits.FEATURES_PER_SOURCE - len(self.names), 0)
+        return starmap(slice, pairwise(sorted({0, *firsts[:room], len(rows)})))
 
     def learn(self, rows: Rows) -> list[Refusal]:
         """Note what is new in one of `runs`, and refuse the events that do not fit."""
         refusals = self._learn_names(rows) + self._learn_embedding(rows)
         if rows.texts or self.categories or len(self.numeric) < len(self.names):
-            for name, cells in zip(rows.names, rows.values, strict=True):
-                if name in self.names:
-                    refusals += self._learn_values(name, cells, rows.texts)
+            known = set(self.names)
+            for row in np.isfinite(rows.values).any(axis=1).nonzero()[0].tolist():
+                if rows.names[row] in known:
+                    refusals += self._learn_values(rows.names[row], rows.values[row], rows.texts)
         return refusals
 
     def fitted(self, rows: Rows) -> Rows:
@@ -45,13 +48,21 @@ class Catalog(msgspec.Struct):
             del rows.fields["embedding"]
         return rows
 
+    def _new_names(self, rows: Rows) -> dict[str, Bools]:
+        """Each feature that is new here, with the events that have it."""
+        if rows.names == self.names or (known := set(self.names)).issuperset(rows.names):
+            return {}
+        sent = rows.values != ABSENT
+        used = sent.any(axis=1).nonzero()[0].tolist()
+        return {rows.names[row]: sent[row] for row in used if rows.names[row] not in known}
+
     def _learn_names(self, rows: Rows) -> list[Refusal]:
         refused: Bools = np.zeros(len(rows), bool)
-        for name in sorted(set(rows.names).difference(self.names)):
-            sent = rows.feature(name) != ABSENT
+        new = self._new_names(rows).items()
+        for name, sent in sorted(new, key=lambda each: (each[1].argmax(), each[0])):
             if len(self.names) >= limits.FEATURES_PER_SOURCE:
                 refused |= sent
-            elif sent.any():
+            else:
                 self.names += (name,)
         detail = f"a source may have {limits.FEATURES_PER_SOURCE} features"
         return refusals_of(refused, Reason.OVER_LIMIT, detail)
@@ -68,12 +79,10 @@ class Catalog(msgspec.Struct):
     def _learn_values(self, name: str, cells: Floats, texts: dict[float, str]) -> list[Refusal]:
         is_text = cells > LARGEST_NUMBER
         if name in self.numeric:
-            return refusals_of(is_text, Reason.WRONG_TYPE, f"{name!r} has been a number, not text")
+            return refusals_of(is_text, Reason.WRONG_TYPE, f"{name!r} holds numbers, not text")
         sent = np.isfinite(cells)
         if name not in self.categories:
-            if not sent.any():
-                return []
-            if not is_text[np.argmax(sent)]:
+            if name in MEASUREMENTS or not is_text[np.argmax(sent)]:
                 self.numeric.add(name)
                 return self._learn_values(name, cells, texts)
         known = self.categories.setdefault(name, {})

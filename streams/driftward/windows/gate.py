@@ -35,6 +35,7 @@ class Gate(msgspec.Struct):
     seen: RowLog = msgspec.field(default_factory=lambda: RowLog("seen"))
     events: int = 0
     repeats: int = 0
+    horizon: int = NEVER  # All before it may be sealed, so a longer lateness cannot move it back.
 
     def admit(self, rows: Rows, lateness: int, parts: Parts) -> Admission:
         carried = int(self.held is not None)
@@ -46,14 +47,15 @@ class Gate(msgspec.Struct):
         fate, order = np.zeros((2, len(rows)), np.int64)
         self.clock, held, self.patience, count = _sort_out(
             np.ascontiguousarray(rows.time), keys, *_latest_sightings(keys, seen),
-            self.clock, carried - 1, self.patience, lateness, fate, order,
+            self.clock, carried - 1, self.patience, lateness, self.horizon, fate, order,
         )  # fmt: skip
         order = order[:count]
         self.held = rows[np.array([held])] if held >= 0 else None
         self.events += count
         if count:
             self.seen.append(parts, as_log_rows(rows.time[order], keys[order]))
-            self.seen.expire(parts, before=self.clock - lateness)
+            self.horizon = max(self.horizon, self.clock - lateness)
+            self.seen.expire(parts, before=self.horizon)
         if count == len(rows) and not carried and order[0] == 0 and (np.diff(order) == 1).all():
             return Admission(rows, order[:0], None)
         self.repeats += int(np.count_nonzero(fate == _REPEAT))
@@ -95,12 +97,12 @@ def _slot(table: Hashes, key: np.uint64) -> int:
 @kernel
 def _sort_out(
     times: Ints, keys: Hashes, slots: Ints, sighted: Ints,
-    clock: int, held: int, patience: int, lateness: int, fate: Ints, order: Ints,
+    clock: int, held: int, patience: int, lateness: int, horizon: int, fate: Ints, order: Ints,
 ) -> tuple[int, int, int, int]:  # fmt: skip
     count = 0
     for event in range(held + 1, len(times)):
         time, first, second = times[event], -1, -1  # the events that this one lets in
-        if time < clock - lateness:
+        if time < max(clock - lateness, horizon):
             fate[event] = _LATE
         elif sighted[slots[event]] >= clock - lateness > NEVER or (
             held >= 0 and keys[event] == keys[held]
@@ -114,6 +116,8 @@ def _sort_out(
                 fate[held], held = _WRONG_CLOCK, -1
         elif held >= 0 and abs(time - times[held]) <= lateness:
             first, second, held = held, event, -1
+        elif held >= 0 and patience < PATIENCE:  # Ordinary events have belied the earlier jump.
+            fate[held], held, patience = _WRONG_CLOCK, event, PATIENCE
         elif held >= 0 and time < times[held]:  # Two jumps vouch for the shorter one.
             first = event
         else:

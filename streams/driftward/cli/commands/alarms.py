@@ -7,6 +7,7 @@ import typer
 
 from driftward.cli.options import Broker, ConfigFile, Db, Json, OnlyMonitor, OnlySource
 from driftward.cli.output import print_alarm, say
+from driftward.errors import InputError
 
 app = typer.Typer()
 
@@ -35,7 +36,10 @@ def alarms(
     from driftward.store.schema import table
 
     settings = load_config(config, db=db, broker=broker)
-    if follow and not db and (broker or (environment("BROKER") and not environment("DB"))):
+    names_only_a_broker = not db and (broker or (environment("BROKER") and not environment("DB")))
+    if follow and names_only_a_broker:
+        if only_open:
+            raise InputError("Only the database knows which alarms are open: --open needs --db.")
         from driftward.kafka.subscribing import alarm_messages
 
         for message in alarm_messages(settings):

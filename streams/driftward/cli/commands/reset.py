@@ -34,7 +34,7 @@ def reset(
     with open_database(load_config(config, db=db, broker=broker).db) as database:
         what = f"the windows, results, labels and alarms of {scope or 'every source'}"
         confirm(f"Forget {what} in {database.name}?", yes)
-        with database.write() as connection:
+        with database.write(alone=True) as connection:
             sources = forgetting.reset(connection, monitor, source)
             if source is not None and not sources:
                 raise InputError(f"There is no {scope} in {database.name}.")

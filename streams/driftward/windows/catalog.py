@@ -81,10 +81,9 @@ class Catalog(msgspec.Struct):
         if name in self.numeric:
             return refusals_of(is_text, Reason.WRONG_TYPE, f"{name!r} holds numbers, not text")
         sent = np.isfinite(cells)
-        if name not in self.categories:
-            if name in MEASUREMENTS or not is_text[np.argmax(sent)]:
-                self.numeric.add(name)
-                return self._learn_values(name, cells, texts)
+        if name not in self.categories and (name in MEASUREMENTS or not is_text[np.argmax(sent)]):
+            self.numeric.add(name)
+            return self._learn_values(name, cells, texts)
         known = self.categories.setdefault(name, {})
         refusals = refusals_of(
             sent & ~is_text, Reason.WRONG_TYPE, f"{name!r} has been text, not a number"

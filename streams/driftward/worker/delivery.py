@@ -7,7 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from driftward.config.common import Kind
+from driftward.arrays import Ints
+from driftward.config.common import Kind, micros
 from driftward.engine import Engine
 from driftward.events.decoding import Decoder, Run
 from driftward.events.encoding import encode_rows
@@ -60,7 +61,28 @@ class Mail:
             partition, self.offsets[position], key, self.payloads[position], reason, detail
         )
 
-    def in_order(self, run: Run) -> Run:
+    def decode(self, decoder: Decoder, lateness: int) -> tuple[list[Run], list[Refusal]]:
+        """In the order in which the engine is to take them."""
+        order = self._interleaved(decoder, lateness)
+        if order is None:
+            runs, refusals = decoder.decode(self.payloads)
+            return list(map(self._in_order, runs)), refusals
+        runs, refusals = decoder.decode([self.payloads[at] for at in order])
+        refusals = [each._replace(position=int(order[each.position])) for each in refusals]
+        return [Run(run.rows, order[run.messages]) for run in runs], refusals
+
+    def _interleaved(self, decoder: Decoder, lateness: int) -> Ints | None:
+        """The order of event time, if those from the inbox would make parked ones too late."""
+        direct = len(self.offsets)
+        if not 0 < direct < len(self):
+            return None
+        found = (decoder.last_times([payload]) for payload in self.payloads)
+        times = np.array([np.nan if time is None else time[0] for time in found])
+        if (times[direct:] < np.fmax.reduce(times[:direct]) - lateness).any():
+            return np.argsort(times, kind="stable")
+        return None
+
+    def _in_order(self, run: Run) -> Run:
         """Parked messages sent in the same millisecond have no order but their events' times."""
         if not self.errand.release:
             return run
@@ -72,10 +94,10 @@ class Mail:
 
 def deliver(mail: Mail, decoder: Decoder, engine: Engine, bar: Bar) -> tuple[list[Rejected], int]:
     """The messages to reject, and how many events were offered."""
-    runs, refusals = decoder.decode(mail.payloads)
+    runs, refusals = mail.decode(decoder, micros(engine.monitor.settings.lateness))
     rejected = [mail.reject(*refusal) for refusal in refusals]
     kind = engine.monitor.settings.kind
-    for run in map(mail.in_order, runs):
+    for run in runs:
         if (erased := bar.subjects_among(kind, mail.errand.source_id, run.rows)).any():
             rejected += _refused(mail, run, refusals_of(erased, Reason.ERASED, DETAIL))
             run = Run(run.rows[~erased], run.messages[~erased])

@@ -7,6 +7,7 @@ partition has been read past the moment that they were sent.
 """
 
 from collections import defaultdict
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from driftward.store.schema import table
 from driftward.worker.shards import GRACE_MS, EventShard, Stray
 
 _ROWS_PER_RELEASE = 5_000
+_LONGEST_LANDING = timedelta(seconds=30)
 
 
 class Release(NamedTuple):
@@ -48,11 +50,8 @@ def releasable(connection: sa.Connection, shard: EventShard) -> dict[str, Releas
     # Read first: whatever was parked behind this frontier is then sure to be seen below.
     frontier = connection.scalar(sa.select(sa.func.min(offsets.frontier)).filter_by(topic=topic))
     frontier = frontier or 0
-    # While a producer works off a backlog, what it sent long ago is still landing.
-    lately = parked.parked_at > datetime.now(UTC) - timedelta(milliseconds=GRACE_MS)
-    landing = sa.select(sa.func.min(parked.first_sent)).filter_by(monitor=shard.monitor)
-    if (oldest_landing := connection.scalar(landing.where(lately))) is not None:
-        frontier = min(frontier, oldest_landing - 1)
+    if (landed := _landed(connection, shard.monitor)) is not None:
+        frontier = min(frontier, landed)
     query = rows.select(Parked, monitor=shard.monitor, home=home)
     waiting = sa.select(parked.first_sent).filter_by(monitor=shard.monitor, home=home)
     last = connection.scalar(waiting.order_by("first_sent").offset(_ROWS_PER_RELEASE).limit(1))
@@ -68,6 +67,31 @@ def releasable(connection: sa.Connection, shard: EventShard) -> dict[str, Releas
     for release in releases.values():
         release.messages.sort(key=lambda each: (each[0].sent, each[1], each[0].offset))
     return releases
+
+
+def _landed(connection: sa.Connection, monitor: str) -> int | None:
+    """While a producer works off a backlog, what it sent after this moment is still landing."""
+    parked, now = table(Parked).c, datetime.now(UTC)
+    lately = parked.parked_at > now - timedelta(milliseconds=GRACE_MS)
+    landing, overdue = connection.execute(
+        sa.select(
+            sa.func.min(parked.first_sent).filter(lately),
+            sa.func.max(parked.first_sent).filter(parked.parked_at < now - _LONGEST_LANDING),
+        ).where(parked.monitor == monitor)
+    ).one()
+    # One producer whose stamps are always old must not hold the others back for ever.
+    return None if landing is None else max(landing - 1, overdue or landing - 1)
+
+
+def unreleased(
+    connection: sa.Connection, shard: EventShard, releases: Mapping[str, Release]
+) -> set[str]:
+    """The sources that will still have parked messages after these releases."""
+    source = table(Parked).c.source_id
+    query = sa.select(source, sa.func.count()).group_by(source)
+    counts = connection.execute(query.filter_by(monitor=shard.monitor, home=shard.partition[1]))
+    emptied = {source_id: len(release.emptied) for source_id, release in releases.items()}
+    return {source_id for source_id, count in counts if count > emptied.get(source_id, 0)}
 
 
 def store_releases(connection: sa.Connection, releases: list[Release]) -> None:

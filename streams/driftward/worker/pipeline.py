@@ -6,7 +6,7 @@ epoch. If it fails, or its fate is unknown, all that is in memory is dropped and
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from itertools import filterfalse
 
@@ -31,6 +31,7 @@ from driftward.worker.shards import EventShard, LabelShard, Shard
 from driftward.worker.station import StaleStateError, Station, Work
 
 _SOURCES_PER_LOAD = 100
+_SECONDS_TO_WAIT_FOR_STRAYS = 15
 
 
 class Pipeline:
@@ -101,6 +102,11 @@ class Pipeline:
                 for shard in self.event_shards
                 if (shard.monitor, shard.partition[1]) in homes
             }
+            unreleased = {
+                shard: parking.unreleased(connection, shard, by_source)
+                for shard, by_source in releases.items()
+                if shard.inboxes
+            }
         for shard in self.event_shards:
             self._settle_homes(shard)
         engines = [(shard, self.stations[shard.monitor].engine) for shard in self.event_shards]
@@ -110,10 +116,28 @@ class Pipeline:
         }
         for shard, by_source in releases.items():
             for source_id, release in by_source.items():
-                # What a source sent before a partition was added must come first.
+                # Its keyed messages go with them, so that neither kind makes the other too late.
                 inbox = shard.inboxes.get(source_id.encode())
                 errands[shard, source_id] = Errand(shard, source_id, inbox, release)
-        return list(errands.values())
+        return list(self._without_overtaking(errands.values(), unreleased, now))
+
+    def _without_overtaking(
+        self, errands: Iterable[Errand], unreleased: Mapping[EventShard, set[str]], now: float
+    ) -> Iterator[Errand]:
+        """An inbox waits a while for the messages that its source sent to other partitions."""
+        frontiers: dict[str, int] = {}
+        for (topic, _), offset in self.stored.items():
+            frontiers[topic] = min(offset.frontier, frontiers.get(topic, offset.frontier))
+        astray = {(each.monitor, source) for each in self.event_shards for source in each.strays}
+        for errand in errands:
+            shard, source_id, inbox = errand.shard, errand.source_id, errand.inbox
+            if inbox and now - inbox.since < _SECONDS_TO_WAIT_FOR_STRAYS:
+                if source_id in unreleased.get(shard, ()) or (shard.monitor, source_id) in astray:
+                    continue
+                is_new = source_id not in self.stations[shard.monitor].engine
+                if is_new and frontiers[shard.partition[0]] < inbox.sent:
+                    continue
+            yield errand
 
     def run(self, errands: list[Errand], seconds: float) -> int:
         """Work on these for about so long, and commit. Says how many were left."""

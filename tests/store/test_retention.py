@@ -59,9 +59,9 @@ def test_hypertables_lose_whole_chunks_and_a_busy_one_waits(timescale_url):
             analyst.execute(rows.select(Scan)).all()
             assert apply_retention(database, KEEP, NOW) == ["scans"]
         assert apply_retention(database, KEEP, NOW) == []
-        assert chunks(database) <= before - 4
+        assert (before, chunks(database)) == (4, 2)
         for record in Scan, DriftScore:
-            assert 21 <= len(stored(database, record)) <= 25  # A chunk is four weeks.
+            assert len(stored(database, record)) == 21
         assert {str(age) for age in range(21)} <= {s.scan_id for s in stored(database, Scan)}
 
 

@@ -6,6 +6,10 @@ from contextlib import suppress
 import sqlalchemy as sa
 
 READER_ROLE = "driftward_reader"
+# A commit takes a dozen locks for each chunk that it touches, and de-identified dates may be
+# strewn over a century.
+_USUAL_CHUNK_DAYS = 364
+_CHUNK_DAYS = {"scans": 91, "predictions": 91}
 
 
 def make_hypertables(connection: sa.Connection, time_columns: dict[str, str]) -> None:
@@ -19,10 +23,11 @@ def make_hypertables(connection: sa.Connection, time_columns: dict[str, str]) ->
         return
     create = sa.text(
         "SELECT create_hypertable(CAST(:name AS regclass), CAST(:column AS name),"
-        " chunk_time_interval => INTERVAL '28 days')"
+        " chunk_time_interval => make_interval(days => :days))"
     )
     for name, column in time_columns.items():
-        connection.execute(create, {"name": name, "column": column})
+        days = _CHUNK_DAYS.get(name, _USUAL_CHUNK_DAYS)
+        connection.execute(create, {"name": name, "column": column, "days": days})
 
 
 def grant_reading(connection: sa.Connection, names: Iterable[str]) -> None:

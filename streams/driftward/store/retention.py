@@ -49,14 +49,17 @@ class _BusyError(Exception):
 def _drop_rows(connection: sa.Connection, age: sa.Column[date], horizon: datetime) -> None:
     # A week is kept until its last day is old enough.
     limit = (horizon - timedelta(days=6)).date() if isinstance(age.type, sa.Date) else horizon
-    if not _is_hypertable(connection, age.table):
-        connection.execute(sa.delete(age.table).where(age < limit))
-        return
+    if _is_hypertable(connection, age.table):
+        _drop_chunks(connection, age.table, limit)
+    connection.execute(sa.delete(age.table).where(age < limit))
+
+
+def _drop_chunks(connection: sa.Connection, hypertable: sa.Table, limit: date) -> None:
     # Dropping needs the table to itself, and the workers would queue behind a long wait for it.
     connection.exec_driver_sql("SET LOCAL lock_timeout = '500ms'")
     drop = sa.text("SELECT drop_chunks(CAST(:name AS regclass), older_than => :limit)")
     try:
-        connection.execute(drop.bindparams(name=age.table.name, limit=limit))
+        connection.execute(drop.bindparams(name=hypertable.name, limit=limit))
     except sa.exc.DBAPIError as error:
         if getattr(error.orig, "sqlstate", None) == _LOCK_NOT_AVAILABLE:
             raise _BusyError from None

@@ -208,3 +208,12 @@ def test_labels_of_both_kinds_survive_encoding():
         ("wearable", "5", 0),
     ]
     assert [decode_labels(encode_label(label))[0] for label in labels] == labels
+
+
+def test_an_embedding_counts_towards_the_size_of_a_message():
+    columns = {"time": list(range(2_000)), "scan_id": list(range(2_000)), "values": None}
+    message = SCAN | columns | {"embedding": [0] * limits.EMBEDDING_WIDTH}
+
+    _, (refusal,) = decode(message, monitor=ScanSettings())
+
+    assert refusal.reason == Reason.OVER_LIMIT

@@ -35,7 +35,7 @@ def gather(events: Sequence[Event], zone: tzinfo) -> tuple[Rows, Ints]:
         detail = f"a source may have {limits.FEATURES_PER_SOURCE} features"
         raise RefusedError(Reason.OVER_LIMIT, detail)
     time = event_times(spread(times, "time"), zone)
-    if len(names) * len(time) > limits.CELLS_PER_MESSAGE:
+    if (len(names) + _widest_embedding(events)) * len(time) > limits.CELLS_PER_MESSAGE:
         detail = f"a message may have {limits.CELLS_PER_MESSAGE} readings, gaps included"
         raise RefusedError(Reason.OVER_LIMIT, detail)
     values, texts = np.empty((len(names), len(time))), dict[float, str]()
@@ -137,6 +137,12 @@ def _with_distinct_ids(ids: list[Any], events: Sequence[Event]) -> list[Any]:
         else own
         for own, event in zip(ids, events, strict=True)
     ]
+
+
+def _widest_embedding(events: Sequence[Any]) -> int:
+    if not isinstance(events[0], ScanEvent):
+        return 0
+    return max(len(event.embedding or ()) for event in events)
 
 
 def _embeddings(items: list[list[float] | None]) -> Embeddings:

@@ -13,23 +13,10 @@ from driftward.records.reviews import Review
 from driftward.simulate.wearables import Fleet, Injection
 from driftward.store import reviews, rows
 from driftward.store.books import stored_book, stored_books
-from driftward.store.database import open_database
 from driftward.times import DAY
 from tests.support.alarms import MONDAY, feed, make_live, raise_alarm, stored
 
 HOUR = timedelta(hours=1)
-
-
-@pytest.fixture
-def database(db_url):
-    with open_database(db_url, create=True) as opened:
-        yield opened
-
-
-@pytest.fixture
-def sqlite(tmp_path):
-    with open_database(str(tmp_path / "driftward.db"), create=True) as opened:
-        yield opened
 
 
 def take(database, step, alarm, *arguments, by="Ada", **options):

@@ -13,16 +13,3 @@ def demo_database(tmp_path_factory):
 @pytest.fixture
 def demo(demo_database):
     return client_of(demo_database)
-
-
-@pytest.fixture
-def blank_database(tmp_path):
-    with open_database(str(tmp_path / "blank.db"), create=True) as database:
-        yield database
-
-
-@pytest.fixture
-def either_database(db_url):
-    """Empty, once on SQLite and once on TimescaleDB."""
-    with open_database(db_url, create=True) as database:
-        yield database

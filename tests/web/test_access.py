@@ -66,43 +66,46 @@ def test_host_headers(host, without_token, with_token):
         {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "iframe"},
     ],
 )
-def test_no_route_answers_another_site(blank_database, headers):
-    client = client_of(blank_database)
+def test_no_route_answers_another_site(sqlite, headers):
+    client = client_of(sqlite)
     answers = (client.request(*route, headers=headers) for route in every_route(client))
     assert {answer.status_code for answer in answers} == {403}
 
 
-def test_a_link_from_elsewhere_opens_a_page_but_not_the_api(blank_database):
-    client = client_of(blank_database)
+def test_a_link_from_elsewhere_opens_a_page_but_not_the_api(sqlite):
+    client = client_of(sqlite)
     assert client.get("/", headers=LINK).status_code == 200
     assert client.get("/api/alarms.csv", headers=LINK).status_code == 403
 
 
-def test_a_plain_form_cannot_review(blank_database):
-    alarm = raise_alarm(blank_database)
-    answer = client_of(blank_database).post(
+def test_a_plain_form_cannot_review(sqlite):
+    alarm = raise_alarm(sqlite)
+    answer = client_of(sqlite).post(
         f"/api/alarms/{alarm.alarm_id}/ack",
         content='{"by": "someone"}',
         headers={"Content-Type": "text/plain"},
     )
     assert answer.status_code == 422
-    assert stored(blank_database, Alarm) == [alarm]
+    assert "JSON object" in answer.json()["detail"]
+    assert stored(sqlite, Alarm) == [alarm]
 
 
 @pytest.mark.parametrize(
     "headers",
     [{}, {"Authorization": "Bearer wrong"}, {"Cookie": "driftward_session=99999999999.00"}],
 )
-def test_with_a_token_no_route_answers_without_it(blank_database, headers):
-    client = client_of(blank_database, Access(TOKEN))
+def test_with_a_token_no_route_answers_without_it(sqlite, headers):
+    client = client_of(sqlite, Access(TOKEN))
     answers = (client.request(*route, headers=headers) for route in every_route(client))
     assert {answer.status_code for answer in answers} == {401}
     assert client.get("/healthz").status_code == 200
 
 
-def test_signing_in_and_out(blank_database):
-    client = client_of(blank_database, Access(TOKEN))
-    assert client.post("/api/session", json={"token": "wröng"}).status_code == 401
+def test_signing_in_and_out(sqlite):
+    client = client_of(sqlite, Access(TOKEN))
+    for wrong in "wrong", "wröng", r"\ud800":
+        body, headers = f'{{"token": "{wrong}"}}', {"Content-Type": "application/json"}
+        assert client.post("/api/session", content=body, headers=headers).status_code == 401
     cookie = client.post("/api/session", json={"token": TOKEN}).headers["set-cookie"]
     assert "HttpOnly" in cookie
     assert TOKEN not in cookie
@@ -119,8 +122,8 @@ def test_a_session_ends_with_time_or_with_a_new_token():
 
 
 @pytest.mark.parametrize("path", ["/", "/api/status", "/static/globe.js", "/nowhere"])
-def test_every_answer_carries_the_policy(blank_database, path):
-    headers = client_of(blank_database).get(path).headers
+def test_every_answer_carries_the_policy(sqlite, path):
+    headers = client_of(sqlite).get(path).headers
     assert "default-src 'none'" in headers["content-security-policy"]
     assert "unsafe" not in headers["content-security-policy"]
     assert headers["cache-control"] == "no-store"

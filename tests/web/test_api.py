@@ -27,14 +27,14 @@ def review(client, alarm, action, **body):
     return client.post(f"/api/alarms/{alarm.alarm_id}/{action}", json={"by": "Reviewer", **body})
 
 
-def test_alarms_are_ranked_searched_and_paged(either_database):
-    client = client_of(either_database)
-    raise_alarm(either_database, "old")
-    raise_alarm(either_database, "new_50%", time=MONDAY + DAY)
-    raise_alarm(either_database, "grave", severity="critical")
-    raise_alarm(either_database, "cohort:a=b", kind="cohort_drift")
-    review(client, raise_alarm(either_database, "asleep", severity="critical"), "snooze", hours=1)
-    review(client, raise_alarm(either_database, "done"), "resolve", reason="Mended")
+def test_alarms_are_ranked_searched_and_paged(database):
+    client = client_of(database)
+    raise_alarm(database, "old")
+    raise_alarm(database, "new_50%", time=MONDAY + DAY)
+    raise_alarm(database, "grave", severity="critical")
+    raise_alarm(database, "cohort:a=b", kind="cohort_drift")
+    review(client, raise_alarm(database, "asleep", severity="critical"), "snooze", hours=1)
+    review(client, raise_alarm(database, "done"), "resolve", reason="Mended")
 
     ranked = ["cohort:a=b", "grave", "new_50%", "old", "asleep"]
     assert listed(client) == ranked
@@ -47,8 +47,8 @@ def test_alarms_are_ranked_searched_and_paged(either_database):
     assert listed(client, per_page=2, page=10**30) == ranked[4:]
 
 
-def test_reviews_are_recorded_and_give_the_predictive_value(either_database):
-    client, alarm = client_of(either_database), raise_alarm(either_database)
+def test_reviews_are_recorded_and_give_the_predictive_value(database):
+    client, alarm = client_of(database), raise_alarm(database)
     assert review(client, alarm, "ack").json()["state"] == "acknowledged"
     review(client, alarm, "snooze", hours=2)
     until = client.get(f"/api/alarms/{alarm.alarm_id}").json()["alarm"]["snoozed_until"]
@@ -75,8 +75,8 @@ def test_reviews_are_recorded_and_give_the_predictive_value(either_database):
         ("ack", {"note": "a\0b"}, "NUL"),
     ],
 )
-def test_a_bad_review_names_its_fault_and_changes_nothing(blank_database, action, body, named):
-    client, alarm = client_of(blank_database), raise_alarm(blank_database)
+def test_a_bad_review_names_its_fault_and_changes_nothing(sqlite, action, body, named):
+    client, alarm = client_of(sqlite), raise_alarm(sqlite)
     answer = review(client, alarm, action, **body)
     assert answer.status_code == 422
     assert named in answer.json()["detail"]
@@ -101,11 +101,11 @@ def test_bad_questions_get_one_clear_line(demo):
         assert (answer.status_code, named in answer.json()["detail"]) == (status, True), path
 
 
-def test_no_exported_cell_is_a_formula(blank_database):
+def test_no_exported_cell_is_a_formula(sqlite):
     ids = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " =1"]
     for source_id in [*ids, 'Zoë;=1,"x"']:
-        raise_alarm(blank_database, source_id)
-    text = client_of(blank_database).get("/api/alarms.csv").content.decode("utf-8-sig")
+        raise_alarm(sqlite, source_id)
+    text = client_of(sqlite).get("/api/alarms.csv").content.decode("utf-8-sig")
     exported = {row["source_id"] for row in csv.DictReader(io.StringIO(text))}
     assert exported == {f"'{source_id}" for source_id in ids} | {'Zoë;=1,"x"'}
 

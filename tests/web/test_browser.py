@@ -70,27 +70,27 @@ def test_finding_the_worn_camera_pricing_it_and_resolving_it(browser, demo_datab
     assert (review.source_id, review.verdict, review.new_baseline) == ("ivy-gate", "right", False)
 
 
-def test_the_overview_updates_itself_and_keeps_what_is_typed(browser, blank_database):
-    with visiting(browser, blank_database) as page:
+def test_the_overview_updates_itself_and_keeps_what_is_typed(browser, sqlite):
+    with visiting(browser, sqlite) as page:
         page.clock.install()
         page.reload()
         page.get_by_role("searchbox").fill("half a wor")
-        raise_alarm(blank_database, "w-late")
+        raise_alarm(sqlite, "w-late")
         page.clock.run_for(5_000)
         expect(page.locator(".alarms")).to_contain_text("w-late")
         expect(page.get_by_role("searchbox")).to_have_value("half a wor")
         expect(page.get_by_role("searchbox")).to_be_focused()
 
 
-def test_a_clinic_on_the_globe_opens(browser, blank_database):
+def test_a_clinic_on_the_globe_opens(browser, sqlite):
     scans = simulate_clinics(sites=SITES[:1], weeks=2).clinics[0].scans
     feed(
-        blank_database,
+        sqlite,
         "quito",
         scans,
         Monitor("scan", ScanSettings(sites={"quito": Place(0, -78)})),
     )
-    with visiting(browser, blank_database, reduced_motion="reduce") as page:
+    with visiting(browser, sqlite, reduced_motion="reduce") as page:
         page.goto("/clinics", wait_until="networkidle")
         page.locator("canvas").click()  # The globe starts out facing its only clinic.
         expect(page.get_by_role("heading", level=1)).to_have_text("quito")
@@ -121,9 +121,9 @@ def test_every_page_fits_a_phone(browser, demo_database):
             assert page.evaluate("document.documentElement.scrollWidth") <= 360, address
 
 
-def test_signing_in_then_snoozing(browser, blank_database):
-    alarm = raise_alarm(blank_database)
-    with serving(blank_database, Access(TOKEN)) as address, browser.new_context() as context:
+def test_signing_in_then_snoozing(browser, sqlite):
+    alarm = raise_alarm(sqlite)
+    with serving(sqlite, Access(TOKEN)) as address, browser.new_context() as context:
         page = context.new_page()
         page.goto(f"{address}/alarms/{alarm.alarm_id}")
         page.get_by_label("token").fill(TOKEN)

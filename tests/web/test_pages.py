@@ -43,14 +43,14 @@ def hourly(days, name, values, **more):
     return Rows(time, (name,), np.resize(np.array(values, float), (1, len(time))), **more)
 
 
-def test_an_empty_database_says_what_to_do(either_database):
-    pages = crawl(client_of(either_database))
+def test_an_empty_database_says_what_to_do(database):
+    pages = crawl(client_of(database))
     assert "No events yet" in pages["/"]
     assert pages.keys() >= {"/clinics", "/devices", "/cohorts", "/backtests", "/pipeline"}
 
 
-def test_users_text_stays_text_on_every_page(either_database):
-    database, client = either_database, client_of(either_database)
+def test_users_text_stays_text_on_every_page(database):
+    client = client_of(database)
     cohort = np.full(24 * 12, msgspec.json.encode({AWKWARD: AWKWARD}).decode(), object)
     texts = {category(AWKWARD): AWKWARD, category("walk"): "walk"}
     for source_id in AWKWARD, "..":
@@ -75,27 +75,27 @@ def test_users_text_stays_text_on_every_page(either_database):
     assert "in the reference" in pages["/device?monitor=wearable&source_id=.."]
 
 
-def test_sources_with_little_to_show_have_pages_that_say_why(blank_database):
-    feed(blank_database, "new", hourly(1, "heart_rate", [60])[:1])
-    feed(blank_database, "blank", hourly(9, "heart_rate", [np.nan]))
+def test_sources_with_little_to_show_have_pages_that_say_why(sqlite):
+    feed(sqlite, "new", hourly(1, "heart_rate", [60])[:1])
+    feed(sqlite, "blank", hourly(9, "heart_rate", [np.nan]))
     from_file = Reference(hourly(9, "heart_rate", [60, 61]), np.full(24 * 9, np.nan))
-    feed(blank_database, "filed", from_file.rows, Monitor("bench", WearableSettings(), from_file))
+    feed(sqlite, "filed", from_file.rows, Monitor("bench", WearableSettings(), from_file))
     scans = simulate_clinics(sites=SITES[:1], weeks=1).clinics[0].scans
-    feed(blank_database, "unreferenced", scans[:3], Monitor("scan", ScanSettings()))
-    pages = crawl(client_of(blank_database))
+    feed(sqlite, "unreferenced", scans[:3], Monitor("scan", ScanSettings()))
+    pages = crawl(client_of(sqlite))
     assert "Warming up" in pages["/device?monitor=wearable&source_id=new"]
     assert "the reference is a file" in pages["/device?monitor=bench&source_id=filed"]
     assert "without a reference" in pages["/clinic?monitor=scan&source_id=unreferenced"]
     assert "<canvas" not in pages["/clinics"]
 
 
-def test_a_missing_worker_and_rejects_are_shown(blank_database):
+def test_a_missing_worker_and_rejects_are_shown(sqlite):
     long_ago = datetime.now(UTC) - timedelta(minutes=5)
     offset = Offset("telemetry", 0, 1, 10, 10, 25, 0, None, long_ago)
     reject = Reject("telemetry", 0, 7, Reason.TOO_LATE, AWKWARD, long_ago)
-    with blank_database.write() as connection:
+    with sqlite.write() as connection:
         rows.write(connection, [offset, reject])
-    client = client_of(blank_database)
+    client = client_of(sqlite)
     assert "No worker is reading telemetry" in client.get("/").text
     pipeline = client.get("/pipeline").text
     assert "<i>" not in pipeline
@@ -103,12 +103,12 @@ def test_a_missing_worker_and_rejects_are_shown(blank_database):
     assert FIXES[Reason.TOO_LATE] in unescape(pipeline)
 
 
-def test_a_source_that_fell_silent_among_many_does_not_look_fine(either_database):
-    feed(either_database, "w-1", hourly(9, "heart_rate", [60, 64, 61]))
-    client = client_of(either_database)
+def test_a_source_that_fell_silent_among_many_does_not_look_fine(database):
+    feed(database, "w-1", hourly(9, "heart_rate", [60, 64, 61]))
+    client = client_of(database)
     assert "No open alarm" in client.get("/devices").text
     habit = ArrivalHabit("wearable", "w-1", datetime.now(UTC), 0, 0, [], True, "shared-alarm")
-    with either_database.write() as connection:
+    with database.write() as connection:
         rows.write(connection, [habit])
     assert "No open alarm" not in client.get("/devices").text
     assert "not being watched" in client.get("/device?monitor=wearable&source_id=w-1").text

@@ -41,7 +41,9 @@ class Access:
         return _is_loopback(host) or host in self.names or bool(self.token and _address(host))
 
     def is_token(self, offered: str) -> bool:
-        return self.token is None or hmac.compare_digest(offered.encode(), self.token.encode())
+        return self.token is None or (
+            offered.isascii() and hmac.compare_digest(offered, self.token)
+        )
 
     def new_session(self, now: float) -> str:
         """A cookie that expires, and that does not give the token away."""

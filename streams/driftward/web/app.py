@@ -85,7 +85,8 @@ async def _explain(request: Request, error: Exception) -> Response:
         return response
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
-        where = ".".join(map(ascii, first["loc"][1:])) or "the body (JSON)"
+        names = [part for part in first["loc"][1:] if isinstance(part, str)]
+        where = ascii(names[-1]) if names else "the body, which must be a JSON object"
         return failure(request, 422, f"Cannot use {where}: {first['msg']}.")
     status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
     return failure(request, status, str(error))

@@ -16,7 +16,7 @@ test: lint ## Lint, check types and run every test, on real Kafka and TimescaleD
 lint: .venv/.dev ## Check style, types and the order of imports between packages
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy streams infra
+	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 up: .venv/.runtime ## Start Kafka and TimescaleDB on loopback and write their addresses to .env

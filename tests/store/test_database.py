@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from driftward.errors import InputError
 from driftward.records.cases import Scan
 from driftward.records.pipeline import StatePart
 from driftward.store import rows
@@ -109,6 +110,16 @@ def test_after_a_reset_the_same_events_give_the_same_alarms(db_url, rising_csv):
     assert run("replay", rising_csv, "--db", db_url, "--json").out == first != ""
 
 
+@pytest.mark.parametrize("flag", ["--source", "--monitor"])
+def test_a_reset_of_a_mistyped_name_is_an_error(tmp_path, rising_csv, flag):
+    db = tmp_path / "driftward.db"
+    run("replay", rising_csv, "--db", db)
+
+    code, _, error = run("reset", flag, "wareable", "--yes", "--db", db)
+
+    assert (code, "There is no" in error) == (2, True)
+
+
 def test_a_new_threshold_keeps_the_state_and_a_new_pane_is_refused(tmp_path, rising_csv):
     db, config = str(tmp_path / "a.db"), tmp_path / "a.toml"
     config.write_text('[monitors.wearable]\nkind = "wearable"\nalert_budget = 0.5')
@@ -156,3 +167,22 @@ def test_an_unreachable_service_is_one_line_without_the_password(closed_port, tm
         assert result.code == 1
         assert f"127.0.0.1:{closed_port}" in line
         assert "hunter2" not in line
+
+
+@pytest.mark.parametrize(
+    "location",
+    [
+        "host=127.0.0.1 password=hunter2",
+        "postgresql://user:my@hunter2@127.0.0.1/db",
+        "postgresql://user:hunter2@127.0.0.1/db?no_such_option=1",
+        "postgresql://user:hunter2@127.0.0.1/db?connect_timeout=soon",
+    ],
+)
+def test_a_mistyped_location_is_refused_without_its_password(location, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    with pytest.raises(InputError) as refused:
+        open_database(location, create=True)
+
+    assert "hunter2" not in str(refused.value)
+    assert list(tmp_path.iterdir()) == []

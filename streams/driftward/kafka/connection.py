@@ -1,6 +1,7 @@
 """One set of connection settings, in the forms that kafka-python and Faust take."""
 
 import logging
+import re
 import ssl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,9 +16,22 @@ from driftward.errors import InputError, UnreachableError
 
 Client = TypeVar("Client")
 
+_DEFAULT_PORT = 9092
+_SERVER = re.compile(
+    r"(?:(?:kafka|plaintext)://)?(?P<host>[\w.-]+|\[[\da-f:.]+\])(?::(?P<port>\d{1,5}))?",
+    re.IGNORECASE,
+)
+
 
 def bootstrap_servers(config: Config) -> list[str]:
-    return [server.strip().removeprefix("kafka://") for server in config.broker.split(",")]
+    servers = []
+    for server in config.broker.split(","):
+        found = _SERVER.fullmatch(server.strip())
+        if not found or not 0 < int(found["port"] or _DEFAULT_PORT) < 2**16:
+            # Not quoted: what was mistaken for an address may hold a password.
+            raise InputError("The broker must be HOST:PORT, or several with commas between them.")
+        servers.append(f"{found['host']}:{found['port'] or _DEFAULT_PORT}")
+    return servers
 
 
 def tls_context(settings: KafkaSettings) -> ssl.SSLContext | None:

@@ -1,6 +1,7 @@
 """Connections and transactions."""
 
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from driftward.errors import InputError, StateError, UnreachableError
 from driftward.store.migrating import check_version, migrate
 
 _SQLITE_PRAGMAS = ("synchronous = FULL", "secure_delete = ON")
+_KEYWORD_FORM = re.compile(r"(?:^|\s)(?:host|dbname|user|password)\s*=")
 _WRITERS_LOCK = xxh32_intdigest(b"driftward writers")
 # A lost server is noticed within about 20 s, even where no packet says that it has gone.
 _POSTGRES_OPTIONS = {
@@ -56,6 +58,8 @@ class Database:
             cause = " ".join(str(error.orig).partition("\n")[0].split())
             if type(error.orig) is sqlite3.DatabaseError:
                 raise InputError(f"Cannot use {self.name} as a database: {cause}.") from None
+            if cause.startswith(("invalid connection option", "bad value for")):
+                raise InputError(f"Cannot use the URL of {self.name}: {cause}.") from None
             if getattr(error.orig, "sqlstate", None) == "42501":
                 raise StateError(f"The database at {self.name} refuses: {cause}.") from None
             if error.connection_invalidated or isinstance(error, sa.exc.OperationalError):
@@ -125,13 +129,18 @@ def hold_lock(connection: sa.Connection, name: str, *, wait: bool = True) -> boo
 
 def _parse(location: str) -> sa.URL:
     scheme, separator, _ = location.partition("://")
-    if not separator:
+    # "host=... password=..." must not be printed, nor become a file's name.
+    if not separator and not _KEYWORD_FORM.search(location):
         return sa.URL.create("sqlite", database=str(Path(location).expanduser()))
     if scheme in ("postgresql", "postgres"):
         try:
-            return sa.make_url(location).set(drivername="postgresql+psycopg")
+            url = sa.make_url(location).set(drivername="postgresql+psycopg")
         except (sa.exc.ArgumentError, ValueError):
             pass
+        else:
+            if "@" in (url.host or ""):  # The rest of the password would be shown as the host.
+                raise InputError("In the database's URL, write the password's @ as %40.")
+            return url
     raise InputError("The database must be a postgresql:// URL or the path of a SQLite file.")
 
 

@@ -82,7 +82,10 @@ class Publisher:
         try:
             futures: dict[int, Any] = {}
             for position, (key, value) in enumerate(messages):
-                futures[position] = self._producer.send(topic, key=key, value=value)
+                try:
+                    futures[position] = self._producer.send(topic, key=key, value=value)
+                except MessageSizeTooLargeError:  # for the client; below, for the broker
+                    too_large.append(position)
             for position, future in futures.items():
                 try:
                     future.get(_SECONDS_TO_ACKNOWLEDGE)

@@ -25,6 +25,7 @@ def reset(
     from driftward.config.loading import load_config
     from driftward.store import forgetting
     from driftward.store.database import open_database
+    from driftward.store.monitors import stored_settings
 
     scope = " of ".join(
         f"{noun} {name!r}"
@@ -36,6 +37,7 @@ def reset(
         confirm(f"Forget {what} in {database.name}?", yes)
         with database.write(alone=True) as connection:
             sources = forgetting.reset(connection, monitor, source)
-            if source is not None and not sources:
+            is_known = source is None and monitor in (None, *stored_settings(connection))
+            if not sources and not is_known:
                 raise InputError(f"There is no {scope} in {database.name}.")
     say(f"Forgot {sources:,} source(s).")

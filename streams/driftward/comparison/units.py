@@ -11,6 +11,7 @@ from driftward.comparison.coding import encode, is_null
 from driftward.comparison.frames import Column
 from driftward.errors import InputError
 from driftward.stats.contrast import Contrast, contrast
+from driftward.stats.narrowing import WORTHWHILE_EVENTS, narrowed_tables
 from driftward.stats.subjects import number_subjects, one_each, per_unit
 from driftward.stats.tables import Tables, tabulate
 
@@ -70,6 +71,9 @@ def contrast_units(reference: Units, current: Units) -> tuple[Units, Units, Cont
     Means of more rows are narrower, which is no drift. So where one side has more rows to a
     subject, the two are also read with one row each, and differ only as far as the nearer reading.
     """
+    is_long = min(reference.size, current.size) >= WORTHWHILE_EVENTS
+    if is_long and reference.disposable and current.disposable:
+        reference.tables, current.tables = narrowed_tables(reference.rows, current.rows)
     by_means = reference, current, contrast(reference.tables, current.tables)
     if not reference.size or not current.size:
         return by_means

@@ -12,7 +12,7 @@ from driftward.stats.ks import exact_p_value, quick_p_value
 from driftward.stats.tables import Tables, count_numbers, table_quantiles
 
 FEWEST_VALUES = 5
-_BINS = 10
+PSI_BINS = 10
 _SMOOTHING = 1e-6
 _SPARSE = 5
 _ZERO = cast(int, np.int64(0))  # Passed a literal 0, a kernel would be compiled a second time.
@@ -140,9 +140,9 @@ def _psi_term(reference_share: float, current_share: float) -> float:
 @kernel
 def _psi(a: Floats, a_counts: Ints, m: int, b: Floats, b_counts: Ints, n: int) -> float:
     """A bin holds its lower edge. Where edges tie, the tied value gets a bin of its own."""
-    deciles, edges = np.empty(_BINS - 1), np.empty(_BINS - 1)
-    for k in range(_BINS - 1):
-        deciles[k] = (k + 1) * (1 / _BINS)  # To the last bit as `np.linspace` gives them.
+    deciles, edges = np.empty(PSI_BINS - 1), np.empty(PSI_BINS - 1)
+    for k in range(PSI_BINS - 1):
+        deciles[k] = (k + 1) * (1 / PSI_BINS)  # To the last bit as `np.linspace` gives them.
     table_quantiles(a, a_counts, m, deciles, edges)
     psi, i, j = 0.0, _ZERO, _ZERO
     for k in range(len(edges) + 1):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _WORD_BREAK = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]|ID)")
 _IDENTIFIER = re.compile(
@@ -13,6 +14,9 @@ _TIME = re.compile(
     r"((start|end|event|label|local|utc)_)?time(_(utc|local))?|ts|(created|updated|recorded)_at"
     r"|(.+_)?(date|datetime|timestamp)(_.+)?"
 )
+_LABEL = re.compile(r"(.+_)?label|ground_truth|y_true")
+
+IDENTIFIER, TIME, LABEL = "an identifier", "a time", "a label"
 
 
 def words(name: str) -> str:
@@ -26,8 +30,11 @@ def key(name: str) -> str:
     return words(name).replace("_", "")
 
 
-def is_identifier(name: str) -> bool:
-    return _IDENTIFIER.fullmatch(words(name)) is not None
+@lru_cache(maxsize=4096)
+def why_no_feature(name: str) -> str | None:
+    """Identifiers, times and labels always differ, or are not inputs."""
+    patterns = {IDENTIFIER: _IDENTIFIER, TIME: _TIME, LABEL: _LABEL}
+    return next((why for why, pattern in patterns.items() if pattern.fullmatch(words(name))), None)
 
 
 def is_time(name: str) -> bool:

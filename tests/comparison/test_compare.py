@@ -247,3 +247,20 @@ def test_the_report_stands_alone_and_keeps_text_as_text():
 def test_importing_the_package_loads_no_numerics():
     probe = "import sys, driftward; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", probe], check=False).returncode == 0
+
+
+def test_records_are_rows_and_a_key_that_one_lacks_is_missing():
+    records = [{"pulse": pulse, "pose": "sit"} for pulse in range(9)] + [{"pose": "lie"}]
+    columns = {"pulse": [*range(9), None], "pose": ["sit"] * 9 + ["lie"]}
+    assert compare(records, records).to_dict() == compare(columns, columns).to_dict()
+
+
+def test_columns_without_names_are_chosen_by_position():
+    cells = np.arange(30).reshape(10, 3)
+    assert [one.name for one in compare(cells, cells, features=[2]).features] == ["feature_2"]
+    assert len(compare(cells, cells, ignore=[0]).features) == 2
+
+
+def test_what_is_no_table_is_named():
+    with pytest.raises(InputError, match="not a NoneType"):
+        compare(None, table(0))

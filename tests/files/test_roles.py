@@ -154,3 +154,8 @@ def test_names_that_look_like_sql_stay_names():
     name = "x'); DROP TABLE table0; --"
     result = read(f"device_id,time,name,value\nw,2026-03-01,{name},1\n", source_id=name)
     assert result.events == [(name, DAY, {name: 1})]
+
+
+def test_source_is_not_suggested_where_no_column_could_be_one():
+    with pytest.raises(InputError, match="name one source for the whole file with --source-id;"):
+        read(json.dumps({"time": DAY, "values": {"hr": 60}}))

@@ -57,6 +57,13 @@ def test_a_reference_is_mapped_and_needs_no_time_or_source():
     np.testing.assert_array_equal(reference.labels, [1, np.nan])
 
 
+def test_a_label_under_another_name_is_a_feature_only_if_chosen():
+    file = write("HR,SepsisLabel\n80,1\n70,0\n")
+    assert read_reference(file, ScanSettings()).rows.names == ("HR",)
+    chosen = ReadOptions(features=("SepsisLabel",))
+    assert read_reference(file, ScanSettings(), chosen).rows.names == ("SepsisLabel",)
+
+
 def test_text_in_a_reference_is_a_category_only_for_wearables_and_never_if_free():
     file = write("score,pose,note\n" + "".join(f"0.5,sit,seen by {n}\n" for n in range(30)))
     assert read_reference(file, ScanSettings()).rows.names == ()

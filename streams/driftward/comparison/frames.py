@@ -12,7 +12,7 @@ from driftward.errors import InputError
 
 Column: TypeAlias = NDArray[Any]
 Data: TypeAlias = Any
-"""A 2-D array with a row for each case, a mapping of columns, or a data frame."""
+"""A 2-D array with a row for each case, a mapping of columns, a list of records or a data frame."""
 
 
 class Frame(NamedTuple):
@@ -36,12 +36,18 @@ def as_frame(data: Data) -> Frame:
     if array.dtype.names:
         return _named((name, array[name]) for name in array.dtype.names)
     if array.ndim not in (1, 2):
-        raise InputError(
-            f"Expected a 2-D array, a mapping or a data frame, not a {array.ndim}-D "
-            f"{type(data).__name__}."
-        )
+        kind = f"{array.ndim}-D {type(data).__name__}" if array.ndim else type(data).__name__
+        raise InputError(f"Expected a 2-D array, a mapping or a data frame, not a {kind}.")
+    if array.dtype == object and len(array) and all(isinstance(row, Mapping) for row in array):
+        names = dict.fromkeys(name for row in array for name in row)
+        return _named((name, [row.get(name) for row in array]) for name in names)
     columns = array.T if array.ndim == 2 else [array]
-    return Frame({f"feature_{index}": column for index, column in enumerate(columns)}, named=False)
+    return Frame({name_at(index): column for index, column in enumerate(columns)}, named=False)
+
+
+def name_at(position: int) -> str:
+    """The name of a column that has none."""
+    return f"feature_{position}"
 
 
 def as_array(data: Data, what: str) -> Column:

@@ -7,11 +7,11 @@ import numpy as np
 
 from driftward.comparison import roles
 from driftward.comparison.coding import holds_text
-from driftward.comparison.frames import Column, Data, as_frame
+from driftward.comparison.frames import Column, Data, as_frame, name_at
 from driftward.comparison.units import Units, units_of
 from driftward.errors import InputError
 
-Names = str | Iterable[str]
+Names = str | Iterable[str | int]
 
 
 @dataclass(eq=False, repr=False)
@@ -109,9 +109,16 @@ def prepare(
 
 
 def _require(names: Names, columns: Collection[str]) -> list[str]:
-    wanted = [names] if isinstance(names, str) else [str(name) for name in names]
+    wanted = [names] if isinstance(names, str) else [_name(one, columns) for one in names]
     found = list(roles.respelled(wanted, columns).values())
     for name in found:
         if name not in columns:
             raise InputError(f"There is no column {name!r}; there are {', '.join(columns)}.")
     return found
+
+
+def _name(given: str | int, columns: Collection[str]) -> str:
+    """A number is a position, among columns that have no names."""
+    if not isinstance(given, str) and name_at(given) in columns:
+        return name_at(given)
+    return str(given)

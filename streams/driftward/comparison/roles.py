@@ -1,26 +1,23 @@
-"""Which columns are features. Identifiers, times and labels always differ, or are not inputs."""
+"""Which columns are features. Their names tell, or else what they hold."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
 from datetime import date, time
-from functools import lru_cache
 
 import numpy as np
 
 from driftward import headers
 from driftward.comparison.coding import head
 from driftward.comparison.frames import Column
+from driftward.headers import IDENTIFIER, TIME
 
-IDENTIFIER, TIME, LABEL = "an identifier", "a time", "a label"
-
-_LABEL = re.compile(r"(.+_)?label|ground_truth|y_true")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}")
 _FEWEST_TO_TELL = 20
 
 
 def not_features(columns: Mapping[str, Column], subject: str | None) -> dict[str, str]:
     """Each column that is no feature, with the reason."""
-    found = {name: _by_name(name) or _by_content(column) for name, column in columns.items()}
+    found = {name: headers.why_no_feature(name) or _by_content(columns[name]) for name in columns}
     reasons = {name: reason for name, reason in found.items() if reason}
     for owner in [subject] if subject else repeating_identifiers(columns, reasons):
         for name in columns.keys() - reasons.keys() - {owner}:
@@ -42,15 +39,6 @@ def respelled(names: Iterable[str], known: Collection[str]) -> dict[str, str]:
         unmatched = {headers.key(name): name for name in known if name not in spelled}
         spelled.update({name: unmatched.pop(headers.key(name), name) for name in sorted(strangers)})
     return spelled
-
-
-@lru_cache(maxsize=4096)
-def _by_name(name: str) -> str | None:
-    if headers.is_identifier(name):
-        return IDENTIFIER
-    if headers.is_time(name):
-        return TIME
-    return LABEL if _LABEL.fullmatch(headers.words(name)) else None
 
 
 def _by_content(column: Column) -> str | None:

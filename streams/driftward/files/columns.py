@@ -17,8 +17,6 @@ from driftward.files.table import Column, Table
 from driftward.files.tally import Tally
 from driftward.files.workspace import open_workspace, reading
 
-_IDENTIFIER = "an identifier"
-
 
 @dataclass
 class Columns:
@@ -42,7 +40,7 @@ def read_table(path: Path, options: ReadOptions, like: Iterable[str] = ()) -> Co
         subject = table.require(options.subject, "--subject") if options.subject else None
         left_out = _left_out(table, options, subject, strict=not spellings)
         features = [column for column in table.columns if column not in left_out]
-        identifiers = [column for column, why in left_out.items() if why == _IDENTIFIER]
+        identifiers = [column for column, why in left_out.items() if why == headers.IDENTIFIER]
         ids = [subject, *identifiers] if subject else identifiers
         loaded = load(table, Wanted(features=features, ids=ids), options)
         if not features or not table.tally.used:
@@ -75,10 +73,8 @@ def _left_out(
             reasons[column] = "ignored"
         elif only or column.reading:
             continue
-        elif headers.is_identifier(column.name):
-            reasons[column] = _IDENTIFIER
-        elif headers.is_time(column.name):
-            reasons[column] = "a time"
+        elif reason := headers.why_no_feature(column.name):
+            reasons[column] = reason
     return reasons
 
 

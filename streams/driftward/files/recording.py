@@ -138,10 +138,10 @@ def _require_time_and_source(
     if not roles.time:
         wants.append("the time column with --time")
     if "source" not in roles.fields and not options.source_id:
-        wants.append(
-            f"the column that stands for {SOURCE_FIELD[settings.kind]} with --source "
-            "(or one source for the whole file with --source-id)"
-        )
+        whole = "one source for the whole file with --source-id"
+        column = f"the column that stands for {SOURCE_FIELD[settings.kind]} with --source"
+        has_candidate = any(not one.reading and one not in roles.time for one in table.columns)
+        wants.append(f"{column} (or {whole})" if has_candidate else whole)
     if wants:
         raise InputError(f"name {' and '.join(wants)}; {table.describe()}")
 

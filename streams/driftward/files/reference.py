@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from driftward import cells, limits
+from driftward import cells, headers, limits
 from driftward.config.deployment import AnyMonitorSettings
 from driftward.errors import InputError
 from driftward.events.reference import Reference
@@ -51,7 +51,7 @@ def _parse(table: Table, settings: AnyMonitorSettings, options: ReadOptions) -> 
         return parse_sheet(table, roles, settings, options, {}, reference=True)
     except NoTimesError as error:
         table.tally.notes.append(f"read without times, since {error}")
-        roles.left_out |= dict.fromkeys(roles.time, "a time")
+        roles.left_out |= dict.fromkeys(roles.time, headers.TIME)
         roles.time = []
         return parse_sheet(table, roles, settings, options, {}, reference=True)
 

@@ -167,10 +167,8 @@ def _claim_other_features(
         elif column.reading or column in context:
             roles.features[column] = column.name
             roles.chosen.append(column)
-        elif headers.is_identifier(column.name):
-            roles.left_out[column] = "an identifier"
-        elif headers.is_time(column.name):
-            roles.left_out[column] = "a time"
+        elif reason := headers.why_no_feature(column.name):
+            roles.left_out[column] = reason
         else:
             roles.features[column] = column.name
 

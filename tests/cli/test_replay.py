@@ -40,6 +40,18 @@ def test_json_is_alarms_alone_and_a_second_run_counts_nothing(db):
     assert dump_tables(db, ["weekly_drift", "alarm_events"]) == tables
 
 
+def test_an_alarm_that_escalates_is_counted_at_its_gravest(db):
+    week = 7 * 48
+    cells = np.random.default_rng(0).normal(size=(9 * week, 10))
+    cells[4 * week :, :2] += 3
+    cells[6 * week :, 2:] += 3
+    header = ",".join(["clinic_id", "time", *(f"f{at}" for at in range(10))])
+    rows = (f"a,{1767571200 + 1800 * n},{','.join(map(str, row))}" for n, row in enumerate(cells))
+    out = run("replay", write("\n".join([header, *rows])), "--db", db).out
+    assert "ESCALATED CRITICAL" in out
+    assert "1 alarm raised (1 critical)" in out
+
+
 def test_a_short_file_says_why_nothing_has_fired(db):
     out = run("replay", heart_rates(days=4), "--db", db).out
     assert "warming up, 3 of 7 days" in out

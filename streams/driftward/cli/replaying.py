@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
+from driftward.alarms.book import SEVERITIES
 from driftward.cli.output import print_alarm, say
 from driftward.cli.recordings import Reading
 from driftward.config.deployment import Config
@@ -14,7 +15,7 @@ from driftward.drivers.startup import start_monitor
 from driftward.events.refusals import FIXES, Reason
 from driftward.files.options import ReadOptions
 from driftward.files.tally import counted
-from driftward.records.alarms import AlarmEvent
+from driftward.records.alarms import AlarmEvent, Severity
 from driftward.store.database import Database, open_database
 from driftward.store.status import monitor_statuses
 
@@ -26,18 +27,19 @@ def replay_files(reading: Reading, settings: Config, options: ReadOptions, as_js
         run = EmbeddedRun(
             database, lambda name: start_monitor(database, name, settings.monitors[name], options)
         )
-        raised: Counter[str] = Counter()
+        gravest: dict[str, Severity] = {}  # of each alarm that this run raised
         for message in _alarms(reading, run, database, settings):
             with reading.paused():
                 print_alarm(message, as_json=as_json)
-            if message.state == "raised":
-                raised[message.severity] += 1
+            if message.state == "raised" or message.alarm_id in gravest:
+                so_far = gravest.get(message.alarm_id, message.severity)
+                gravest[message.alarm_id] = max(so_far, message.severity, key=SEVERITIES.index)
         with database.read() as connection:
             statuses = monitor_statuses(connection)
     reading.print_account(aside=as_json)
     replayed = {monitor for monitor, _ in reading.recording.sheets}
     warming = [line for one in statuses if one.monitor in replayed for line in warmup_lines(one)]
-    for line in (*_not_counted(run), *warming, _closing(raised)):
+    for line in (*_not_counted(run), *warming, _closing(Counter(gravest.values()))):
         say(line, aside=as_json)
 
 
@@ -54,7 +56,7 @@ def _alarms(
         yield from judge_fleet(database, name, monitor)
 
 
-def _closing(raised: Counter[str]) -> str:
+def _closing(raised: Counter[Severity]) -> str:
     grades = ", ".join(f"{count:,} {severity}" for severity, count in raised.most_common())
     total = f"{counted(raised.total(), 'alarm')} raised{f' ({grades})' if grades else ''}"
     return f"{total}. `driftward status` shows what is being watched."

@@ -56,6 +56,7 @@ class DriftWatch(Section, frozen=True):
     look_every: Positive = 100
     look_window: Positive = 500
     lone_effect: Share = 0.2  # the KS distance at which one column alone is drift
+    lasting_window: Positive = 200  # the latest scans, in which a suspect column is tried again
     weekly_alpha: Chance = 1e-4  # the chance of a false alarm that a week's verdict may take
     look_alpha: Chance = 1e-6  # and an interim look
 

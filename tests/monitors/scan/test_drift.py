@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.special import ndtri
 
 from driftward.cells import category
 from driftward.config.scan import ScanSettings
@@ -132,6 +133,28 @@ def test_thin_weeks_are_pooled_until_a_shift_shows(rng):
     assert 7 <= week <= 10
 
 
+def spaced(count):
+    """A sample of the standard normal, with no sampling noise."""
+    return ndtri((np.arange(count) + 0.5) / count)
+
+
+def test_a_lasting_shift_that_no_one_week_proves_is_found_and_does_not_linger(rng):
+    weeks = [scans(rng, 50, week, features=1) for week in range(1, 9)]
+    for week, rows in enumerate(weeks, 1):
+        rows.values[0] = spaced(50) + (0.65 if week <= 6 else 0)  # a distance of 0.26
+    clinic = Clinic(validation(features=1), cutoff=CUTOFF).feed(*weeks)
+    unverified = [week for week, row in clinic.weeks.items() if row.decision == "cannot_verify"]
+    assert unverified == [2, 3, 4, 5, 6]
+    (alarm,) = clinic.alarms
+    assert (alarm.evidence["scans"], list(alarm.evidence["moved"])) == (100, ["f0"])
+
+
+def test_one_odd_week_among_ordinary_ones_is_left_to_chance(rng):
+    weeks = [scans(rng, 50, week, features=1) for week in range(1, 9)]
+    weeks[4].values[0] = spaced(50) + 0.65
+    assert Clinic(validation(features=1), cutoff=CUTOFF).feed(*weeks).story == []
+
+
 def test_rows_of_one_subject_count_once(rng):
     rows = burst(rng, 30, features=3)[np.arange(30).repeat(40)]
     rows.fields["id"] = np.arange(1200).astype(str).astype(object)
@@ -161,6 +184,16 @@ def test_columns_that_a_clinic_never_sends_are_not_missed(rng):
     weeks = [scans(rng, 200, week) for week in range(1, 4)]
     clinic = Clinic(validation(features=2, width=8), cutoff=CUTOFF).feed(*weeks)
     assert (clinic.story, clinic.weeks[2].decision) == ([], "keep")
+
+
+def test_scans_that_share_no_column_with_the_reference_are_warned_of_until_they_do(rng):
+    weeks = [scans(rng, 50, week) for week in range(1, 5)]
+    for rows in weeks[:2]:
+        del rows.fields["score"]
+    clinic = Clinic(validation(), cutoff=CUTOFF).feed(*weeks)
+    assert clinic.story == [(1, "data_quality", "warning"), (3, "data_quality", "warning")]
+    assert clinic.alarms[0].evidence["missing"] == ["score"]
+    assert clinic.alarms[1].state == "resolved"
 
 
 def test_scans_with_nothing_in_them_never_read_as_fine(rng):

@@ -86,7 +86,8 @@ def test_an_unknown_version_raises_one_alarm_and_cannot_be_verified(rng):
     weeks = [scans(rng, 50, week, model_version=v) for week, v in enumerate(versions, 1)]
     clinic = Clinic(validation(), cutoff=CUTOFF).feed(*weeks)
     (alarm,) = clinic.alarms
-    assert (alarm.kind, alarm.evidence) == ("input_drift", {"model_version": "3.0"})
+    assert alarm.kind == "input_drift"
+    assert alarm.evidence == {"model_version": "3.0", "week": "2026-01-19"}
     assert "cannot verify" in alarm.summary
     assert clinic.weeks[2].estimate is not None
     week = clinic.weeks[4]
@@ -148,3 +149,19 @@ def test_a_new_reference_file_takes_over_from_an_accepted_normal(rng):
 def test_a_reference_that_is_too_small_is_refused_by_name(rng):
     with pytest.raises(InputError, match=r"tiny\.csv: A reference needs 20 scans"):
         prepare_goldens(ScanSettings(reference="tiny.csv"), lambda _: reference_of(scans(rng, 9)))
+
+
+def test_a_cutoff_on_another_scale_is_refused():
+    with pytest.raises(InputError, match=r"a\.csv: A cut-off of 8\.9 refers none"):
+        prepare_goldens(ScanSettings(reference="a.csv", cutoff=8.9), lambda _: validation())
+
+
+def test_grades_count_by_subject_at_the_catch_rate_of_scans(rng):
+    rows = scans(rng, 50)
+    # Ten subjects are caught in both eyes, and ten have one eye, which is missed.
+    rows.fields["subject_id"] = np.r_[np.arange(20) // 2, 10:40].astype(str).astype(object)
+    rows.fields["referred"] = (np.arange(50) < 20).astype(float)
+    clinic = Clinic(validation(), cutoff=CUTOFF)
+    clinic.grade(rows[:30], week=1, labels=1)
+    week = clinic.feed(rows).end(1).rows(WeeklyEvidence)[0]
+    assert (week.caught, week.missed) == (13, 7)

@@ -49,6 +49,7 @@ class Baseline:
         self.state, self._golden = state, golden
         self._name, self._parts, self._settings = name, parts, settings
         self._watch = settings.drift
+        self._thin_window = settings.drift.least_window * 3 // 2
 
     @property
     def is_learned(self) -> bool:
@@ -100,11 +101,16 @@ class Baseline:
         """The week's rows, topped up from before its start if they are too few to judge."""
         if count_units(week) >= self._watch.least_window:
             return week
+        return self.topped_up(week, start, self._thin_window)
+
+    def topped_up(self, week: Rows, start: int, units: int) -> Rows:
+        """The latest units of the week and of the weeks before its start."""
         earlier = self._rows("latest")
-        return self._latest(concatenate([earlier[earlier.time < start], week]))
+        return _latest(units, earlier[earlier.time < start], week)
 
     def keep_latest(self, week: Rows) -> None:
-        self._parts.put(f"{self._name}/latest", self._latest(self._rows("latest"), week))
+        units = max(self._thin_window, self._watch.lasting_window)
+        self._parts.put(f"{self._name}/latest", _latest(units, self._rows("latest"), week))
 
     def reviewed(self, new_normal: bool) -> None:
         """A new normal is learned from the scans to come."""
@@ -117,10 +123,10 @@ class Baseline:
         self._parts.drop(f"{self._name}/learning")
         self.state.rebased, self.state.learned_units, self.state.complete = rebased, 0, False
 
-    def _latest(self, *pieces: Rows) -> Rows:
-        units = self._watch.least_window * 3 // 2
-        most_rows = _MOST_ROWS_A_UNIT * units
-        return last_units(concatenate([piece[-most_rows:] for piece in pieces])[-most_rows:], units)
-
     def _rows(self, part: str) -> Rows:
         return self._parts.find(f"{self._name}/{part}", Rows) or no_rows()
+
+
+def _latest(units: int, *pieces: Rows) -> Rows:
+    most_rows = _MOST_ROWS_A_UNIT * units
+    return last_units(concatenate([piece[-most_rows:] for piece in pieces])[-most_rows:], units)

@@ -34,6 +34,7 @@ from driftward.stats.subjects import per_unit
 from driftward.stats.tables import tabulate
 
 _FAMILIES = 3  # of tests that share the chance of a false alarm: features, outputs, classifier
+_SUSPECT_ALPHA = 0.05
 _LOST_SHARE = 0.25  # of all rows; so large a fall in presence is a finding
 
 
@@ -47,6 +48,7 @@ class DriftCheck(NamedTuple):
     rating: DriftRating | None  # None without features
     rated_severity: Severity | None  # the rating's, if some feature puts it beyond chance
     moved: dict[str, float]  # the distance of each column that is named in a finding
+    suspects: frozenset[str]  # columns that are far off, though chance might still explain it
     tested: tuple[str, ...]
     lost: tuple[str, ...]  # columns that have gone missing
     is_whole: bool  # none has; a thin window may show neither
@@ -55,6 +57,23 @@ class DriftCheck(NamedTuple):
     @property
     def drifted(self) -> bool:
         return self.separable or bool(self.moved)
+
+
+class _Columns(NamedTuple):
+    """A window with a row for each unit, and how each column differs from the reference's."""
+
+    sample: Rows
+    by_feature: Contrast
+    by_output: Contrast
+
+    def beyond_chance(self, alpha: float, least_distance: float) -> dict[str, float]:
+        distances: dict[str, float] = {}
+        families = (self.sample.names, self.by_feature), ((SCORE, EMBEDDING), self.by_output)
+        for names, found in families:
+            significant = found.enough & (found.p_value * len(names) < alpha)
+            chosen = significant & (found.effect >= least_distance)
+            distances.update(compress(zip(names, found.effect.tolist(), strict=True), chosen))
+        return distances
 
 
 def check_drift(
@@ -68,8 +87,9 @@ def check_drift(
 ) -> DriftCheck:
     """An `interim` look is one of many, so it needs stronger evidence than the week's verdict.
 
-    `sent` names the columns of earlier weeks: one that the clinic has never sent is not missed.
-    Where harm is `priced`, a partial loss of trust is weighed there. Elsewhere it counts as drift.
+    `sent` names the columns of earlier weeks: one that the clinic has never sent is not missed,
+    unless that leaves nothing to compare. Where harm is `priced`, a partial loss of trust is
+    weighed there. Elsewhere it counts as drift.
     """
     watch, least_trust = settings.drift, settings.safety.least_trust
     alpha = (watch.look_alpha if interim else watch.weekly_alpha) / _FAMILIES
@@ -77,16 +97,16 @@ def check_drift(
     window = window.aligned(reference.features)
     presence = presence_in(window, reference.embedding_width)
     present = tuple(compress(reference.columns, presence > 0))
-    fall = (reference.presence - presence) * [name in sent for name in reference.columns]
+    expected = sent or (() if present else reference.columns)
+    fall = (reference.presence - presence) * [name in expected for name in reference.columns]
 
-    sample, by_feature = _reduce(reference, window, units_of(window))
-    outputs = tabulate(outputs_of(sample, reference.embedding_width))
-    certain = _beyond_chance(reference.features, by_feature, alpha)
-    certain |= _beyond_chance((SCORE, EMBEDDING), contrast(reference.output_tables, outputs), alpha)
-    moved = {name: effect for name, effect in certain.items() if effect >= watch.lone_effect}
+    columns = _contrast_columns(reference, window)
+    sample, by_feature = columns.sample, columns.by_feature
+    moved = columns.beyond_chance(alpha, watch.lone_effect)
 
     has_features = not {*sent, *present}.isdisjoint(reference.features)
     rating = rate_drift(reference.features, by_feature, governance) if has_features else None
+    certain = columns.beyond_chance(alpha, 0)
     severity = rating.severity if rating and certain.keys() & rating.moved else None
     if rating and severity:
         effects = dict(zip(reference.features, by_feature.effect.tolist(), strict=True))
@@ -103,12 +123,38 @@ def check_drift(
         separable=separable,
         rating=rating,
         rated_severity=severity,
-        moved=dict(sorted(moved.items(), key=lambda item: -item[1])),
+        moved=_furthest_first(moved),
+        suspects=frozenset(columns.beyond_chance(_SUSPECT_ALPHA, watch.lone_effect)),
         tested=tuple(compress(reference.features, by_feature.enough)),
         lost=tuple(compress(reference.columns, fall >= least_loss)),
         is_whole=bool(fall.max() < _LOST_SHARE / 2),
         present=present,
     )
+
+
+def try_suspects(
+    check: DriftCheck, reference: DriftReference, latest: Rows, watch: DriftWatch
+) -> DriftCheck:
+    """A lasting shift may be too small for any one week to prove, but not for several together.
+
+    Only the week's own suspects are tried, so a drift that has passed does not linger.
+    """
+    columns = _contrast_columns(reference, latest.aligned(reference.features))
+    proven = columns.beyond_chance(watch.weekly_alpha / _FAMILIES, watch.lone_effect)
+    moved = {name: distance for name, distance in proven.items() if name in check.suspects}
+    if not moved:
+        return check
+    return check._replace(units=len(columns.sample), moved=_furthest_first(moved))
+
+
+def _contrast_columns(reference: DriftReference, window: Rows) -> _Columns:
+    sample, by_feature = _reduce(reference, window, units_of(window))
+    outputs = tabulate(outputs_of(sample, reference.embedding_width))
+    return _Columns(sample, by_feature, contrast(reference.output_tables, outputs))
+
+
+def _furthest_first(distances: dict[str, float]) -> dict[str, float]:
+    return dict(sorted(distances.items(), key=lambda item: -item[1]))
 
 
 def _reduce(reference: DriftReference, window: Rows, units: Ints) -> tuple[Rows, Contrast]:
@@ -122,11 +168,6 @@ def _reduce(reference: DriftReference, window: Rows, units: Ints) -> tuple[Rows,
         readings.append(replace(readings[0], values=per_unit(window.values, units)))
     contrasted = [(r, contrast(reference.feature_tables, tabulate(r.values))) for r in readings]
     return min(contrasted, key=lambda pair: float(np.nansum(pair[1].effect)))
-
-
-def _beyond_chance(names: tuple[str, ...], found: Contrast, alpha: float) -> dict[str, float]:
-    significant = found.enough & (found.p_value * len(names) < alpha)
-    return dict(compress(zip(names, found.effect.tolist(), strict=True), significant))
 
 
 def _classify(

@@ -66,6 +66,9 @@ def harm_finding(found: Assessment, settings: ScanSettings, *, accepted: bool) -
             f"{' (assumed cut-off)' if found.reading.cutoff_source == 'assumed' else ''}."
         )
         evidence |= {"belief": decision.belief, "p_below": decision.p_below, "standard": standard}
+        if graded := stored.caught + stored.missed:
+            summary += f" Graded cases that were caught: {stored.caught} of {graded}."
+            evidence |= {"graded_cases": graded, "graded_caught": stored.caught}
     if not move and found.reading.caught:
         summary += _other_causes(found.reading.caught)
     if decision.action == "pull":

@@ -90,6 +90,11 @@ def prepare_golden(reference: Reference, cutoff: float | None, settings: ScanSet
     if not drift.presence.any():
         raise InputError("A reference needs a score, a feature or an embedding.")
     scores = column_of(rows, SCORE)
+    if cutoff is not None and cutoff > (highest := np.fmax.reduce(scores)):
+        raise InputError(
+            f"A cut-off of {cutoff:g} refers none of the reference's scans, whose highest score is "
+            f"{highest:g}. Give `cutoff` on the scale of the raw score."
+        )
     subjects = units_of(rows).astype(object)
     validation = validate(scores, reference.labels, settings)
     digest = _digest(reference, drift.features, cutoff, settings)

@@ -79,7 +79,7 @@ class ScanJudge(Judge[ScanState]):
         return Warmup(min(done, needed - 1), needed, "scans")
 
     def glance(self, pane: Pane, fresh: Rows) -> None:
-        self._meet_versions(fresh)
+        self._meet_versions(pane, fresh)
         watch, total = self._settings.drift, len(pane.log)
         looks = list(looks_between(total - len(fresh), total, watch))
         if not looks:
@@ -94,7 +94,7 @@ class ScanJudge(Judge[ScanState]):
         return self._publish(pane, *self._judge(pane, again=False))
 
     def amend(self, pane: Pane) -> None:
-        self._meet_versions(self.source.windows.rows(pane))
+        self._meet_versions(pane, self.source.windows.rows(pane))
         self._conclude(pane, again=True)
 
     def close(self, pane: Pane) -> None:
@@ -118,7 +118,7 @@ class ScanJudge(Judge[ScanState]):
         elif new_normal and rule not in (DRIFT, HARM):
             state.accepted_rules.append(rule)
 
-    def _meet_versions(self, rows: Rows) -> None:
+    def _meet_versions(self, pane: Pane, rows: Rows) -> None:
         versions, alarms = self.state.versions, self.source.alarms
         for version, own in versions_of(rows).items():
             name = versions.meet(version, self._models)
@@ -127,7 +127,7 @@ class ScanJudge(Judge[ScanState]):
             elif UNKNOWN_VERSION not in alarms.open and version not in versions.reported:
                 versions.reported.append(version)
                 finding = findings.unknown_version_finding(version)
-                alarms.report(UNKNOWN_VERSION, int(rows.time[own[0]]), finding)
+                self._alarm(UNKNOWN_VERSION, pane, int(rows.time[own[0]]), finding)
 
     def _look(self, pane: Pane, rows: Rows, end: int) -> None:
         """`rows` are the latest of the week's first `end` scans."""
@@ -190,7 +190,7 @@ class ScanJudge(Judge[ScanState]):
             verdict.track.keep_week(pane, verdict.found)
             self._report(pane, verdict.track, verdict.found, now, interim=False)
         if not again:
-            self._report_passing(verdicts, now)
+            self._report_passing(pane, verdicts, now)
         return verdicts
 
     def _report(
@@ -200,7 +200,7 @@ class ScanJudge(Judge[ScanState]):
         drift = findings.drift_finding(found, self._settings)
         # Late scans may bring up a week again that a review has dealt with.
         if drift and pane.number >= (track.baseline.state.reviewed_in or pane.number):
-            self.source.alarms.report(DRIFT, time, drift)
+            self._alarm(DRIFT, pane, time, drift)
             for feature in drift.evidence["moved"]:
                 self.source.windows.mark(pane, feature, "drifted")
         if found.harm_reviewed:
@@ -209,9 +209,9 @@ class ScanJudge(Judge[ScanState]):
         weighed = found._replace(decision=None) if interim else found
         accepted = track.history.has_new_normal
         if harm := findings.harm_finding(weighed, self._settings, accepted=accepted):
-            self.source.alarms.report(HARM, time, harm)
+            self._alarm(HARM, pane, time, harm)
 
-    def _report_passing(self, verdicts: list[_Verdict], time: int) -> None:
+    def _report_passing(self, pane: Pane, verdicts: list[_Verdict], time: int) -> None:
         """The alarms that end by themselves when their cause does."""
         current: dict[str, Finding] = {}
         cleared: list[str] = []
@@ -227,7 +227,12 @@ class ScanJudge(Judge[ScanState]):
                 self.state.accepted_rules = [r for r in self.state.accepted_rules if r != rule]
         for rule, finding in current.items():
             if rule not in self.state.accepted_rules:
-                self.source.alarms.report(rule, time, finding)
+                self._alarm(rule, pane, time, finding)
+
+    def _alarm(self, rule: str, pane: Pane, time: int, finding: Finding) -> None:
+        """The time alone does not tell the week: a Monday ends one, and late scans reopen one."""
+        evidence = finding.evidence | {"week": to_date(pane.number).isoformat()}
+        self.source.alarms.report(rule, time, finding._replace(evidence=evidence))
 
     def _learn(self, track: Track, rows: Rows, *, week_ended: bool) -> None:
         if learned := track.baseline.learn(rows, week_ended=week_ended):

@@ -9,15 +9,16 @@ from driftward.config.scan import ScanSettings
 from driftward.events.rows import Rows
 from driftward.monitors.clinic.decision import Decision, decide
 from driftward.monitors.clinic.history import CatchHistory, Caught, PastWeek, Reading
-from driftward.monitors.governance.performance import Graded, measure, referrals
+from driftward.monitors.governance.performance import Graded, referrals
 from driftward.monitors.judge import Source
 from driftward.monitors.ledger import Graded as Grades
 from driftward.monitors.scan.baseline import Baseline, BaselineState
-from driftward.monitors.scan.drift import DriftCheck, check_drift
+from driftward.monitors.scan.drift import DriftCheck, check_drift, try_suspects
 from driftward.monitors.scan.golden import Model
 from driftward.monitors.scan.reference import SCORE, column_of
 from driftward.monitors.scan.units import count_units
 from driftward.records.clinic import WeeklyEvidence
+from driftward.stats.subjects import number_subjects
 from driftward.times import WEEK, to_date
 from driftward.windows.panes import Pane
 
@@ -44,7 +45,9 @@ class Assessment(NamedTuple):
     @property
     def is_clean(self) -> bool:
         check = self.check
-        return bool(check and check.trust in (None, 1) and not (self.drifted or check.lost))
+        if check is None or self.drifted:
+            return False
+        return check.trust in (None, 1) and not (check.suspects or check.lost)
 
 
 class Track:
@@ -77,8 +80,7 @@ class Track:
         self, pane: Pane, rows: Rows, unlearned: Rows, grades: Grades, *, again: bool
     ) -> Assessment:
         """The week so far, or `again` after it has closed. Changes nothing."""
-        window = self.baseline.window(unlearned, pane.start) if unlearned else unlearned
-        return self._assess(pane, rows, self._check(window, interim=False), grades, alone=again)
+        return self._assess(pane, rows, self._check_week(pane, unlearned), grades, alone=again)
 
     def note(self, pane: Pane, found: Assessment) -> None:
         """Remember what the rest of the week, and a review, need to know."""
@@ -109,6 +111,16 @@ class Track:
             baseline.skip(running.number, len(running.log))
             baseline.state.drifted_in = baseline.state.reviewed_in = running.number
         baseline.reviewed(new_normal)
+
+    def _check_week(self, pane: Pane, rows: Rows) -> DriftCheck | None:
+        baseline, watch = self.baseline, self._settings.drift
+        if baseline.reference is None or not rows:
+            return None
+        check = self._check(baseline.window(rows, pane.start), interim=False)
+        if check and check.suspects and not check.drifted and check.units < watch.lasting_window:
+            latest = baseline.topped_up(rows, pane.start, watch.lasting_window)
+            return try_suspects(check, baseline.reference, latest, watch)
+        return check
 
     def _check(self, rows: Rows, *, interim: bool) -> DriftCheck | None:
         reference = self.baseline.reference
@@ -178,16 +190,21 @@ class Track:
     def _count_cases(
         self, pane: Pane, grades: Grades, cutoff: float | None, trust: float
     ) -> tuple[int, int]:
-        """The caught and the missed among cases whose grades came in lately."""
+        """The caught and the missed among cases whose grades came in lately.
+
+        The share is of scans, as the estimate's and the reference's are. The count is of subjects.
+        """
         safety = self._settings.safety
         counted = (grades.label == 1) & (grades.known > pane.end - safety.grade_weeks * WEEK)
         if self.history.reviewed_at is not None:
             counted &= grades.time > self.history.reviewed_at
         if trust < safety.least_trust:  # Scans from before a drift cannot vouch for those after it.
             counted &= grades.time >= (self.baseline.state.untrusted_since or pane.start)
-        cases = measure(as_decided(grades, cutoff)[counted])
-        caught = round(cases.positives * cases.sensitivity) if cases.positives else 0
-        return caught, cases.positives - caught
+        decided = as_decided(grades, cutoff)
+        cases = decided[counted & ~np.isnan(decided.referred)]
+        subjects = int(number_subjects(cases.subject).max(initial=-1)) + 1
+        caught = round(subjects * float(cases.referred.mean())) if subjects else 0
+        return caught, subjects - caught
 
 
 def as_decided(grades: Grades, cutoff: float | None) -> Graded:

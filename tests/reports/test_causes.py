@@ -7,13 +7,17 @@ import pytest
 
 from driftward.config.scan import ScanSettings
 from driftward.drivers.fleet import judge_fleet
+from driftward.events.rows import concatenate
 from driftward.monitors.judge import Monitor
+from driftward.records.cases import Label
 from driftward.reports.rendering import as_html, as_markdown
 from driftward.simulate.clinics import START, Site, simulate_clinics
 from driftward.simulate.wearables import Fleet, Injection
 from driftward.store.database import open_database
-from driftward.times import DAY, WEEK
+from driftward.store.rows import write
+from driftward.times import DAY, WEEK, to_datetime
 from tests.support.alarms import MONDAY, WEARABLE, feed
+from tests.support.clinics import CUTOFF, scans, validation
 
 FIRST_DAY = date(2026, 1, 5)
 
@@ -115,3 +119,45 @@ def test_a_changed_case_mix_is_named_and_a_steady_one_is_not(db_url, incident_of
     assert incident.causes[0].title == "A shift in the population"
     assert incident.causes[0].evidence.startswith("age is 65+ on")
     assert "sex is" not in as_html(incident)
+
+
+def test_a_version_that_starts_with_the_week_is_dated_to_it_and_named_once(database, incident_of):
+    def release(scans, since_onset):
+        scans.time[since_onset.argmax()] = START + 4 * WEEK
+        scans.fields["model_version"] = np.where(since_onset, "3.0", "2.1").astype(object)
+
+    watch_clinic(database, "none", release)
+    incident = incident_of(database, "leeds")
+    assert incident.onset == incident.week == FIRST_DAY + timedelta(weeks=4)
+    assert [cause.title for cause in incident.causes] == [
+        "A model version was deployed without a reference"
+    ]
+
+
+def test_an_escalated_alarm_shows_the_week_of_its_evidence(database, incident_of):
+    rng = np.random.default_rng(0)
+    weeks = [scans(rng, 90, week, features=20) for week in range(1, 6)]
+    weeks[1].values[0] += 1.5
+    weeks[3].values += 3
+    monitor = Monitor("scan", ScanSettings(cutoff=CUTOFF), validation(features=20))
+    feed(database, "leeds", concatenate(weeks), monitor)
+    incident = incident_of(database, "leeds")
+    assert incident.onset == FIRST_DAY + timedelta(weeks=1)
+    assert incident.week == FIRST_DAY + timedelta(weeks=3)
+    assert {movement.status for movement in incident.movements} == {"drifted"}
+    assert sum(figure.label.startswith("Distance") for figure in incident.figures) == 12
+
+
+@pytest.mark.parametrize("kind", ["harm", "performance"])
+def test_misses_that_only_the_grades_show(database, incident_of, kind):
+    rng = np.random.default_rng(0)
+    rows = concatenate([scans(rng, 90, week) for week in range(1, 6)])
+    known = to_datetime(START + 2 * WEEK)
+    with database.write() as connection:
+        write(connection, [Label("scan", "leeds", s, "", known, 1) for s in rows.fields["id"][:90]])
+    feed(database, "leeds", rows, Monitor("scan", ScanSettings(cutoff=CUTOFF), validation()))
+    incident = incident_of(database, "leeds", kind=kind)
+    caught = int(rows.fields["referred"][:90].sum())
+    assert incident.causes[0].title.startswith("Cases that the model does not see")
+    assert incident.causes[0].evidence.endswith(f"but grades show {caught / 90:.0%}.")
+    assert (f"caught: {caught} of 90." in incident.alarm.summary) is (kind == "harm")

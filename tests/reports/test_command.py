@@ -52,6 +52,8 @@ def test_the_html_file_has_plots_is_private_and_refers_to_nothing_outside(databa
     assert not {"script", "link", "img"} & {tag for tag, _ in elements}
     assert not any({"src", "href"} & attributes.keys() for _, attributes in elements)
     assert path.stat().st_mode & 0o077 == 0
+    assert run("report", alarm.alarm_id, "--html", tmp_path / "r", "--db", database.name).code == 0
+    assert (tmp_path / "r").read_text() == path.read_text()
     as_json = json.loads(run("report", alarm.alarm_id, "--json", "--db", database.name).out)
     assert as_json["onset"] == "2026-01-29"
 
@@ -63,6 +65,7 @@ def test_bad_usage_is_one_line_and_exit_2(database, alarm_named, tmp_path):
         "Cannot write": ["report", alarm_id, "-o", tmp_path / "missing" / "r.md"],
         "is the database": ["report", alarm_id, "-o", database.name],
         "needs [narrative]": ["report", alarm_id, "--narrative"],
+        "leave out -o": ["report", alarm_id, "--html", tmp_path / "r.html", "--json"],
         "such as 30m": ["snooze", alarm_id, "--for", "soon"],
         "needs a reason": ["resolve", alarm_id, "--reason", ""],
     }
@@ -76,6 +79,6 @@ def test_a_review_from_the_command_line_shows_in_the_report_and_the_tally(databa
     snoozed = json.loads(run("snooze", alarm_id, "--for", "2h", "--json", *db).out)
     assert snoozed["state"] == "acknowledged"
     assert "**State:** snoozed until" in run("report", alarm_id, *db).out
-    run("resolve", alarm_id, "--reason", "A loose strap", "--verdict", "right", "--by", "Ada", *db)
+    run("resolve", alarm_id, "--note", "A loose strap", "--verdict", "right", "--by", "Ada", *db)
     assert "Resolved by Ada, who kept the baseline." in run("report", alarm_id, *db).out
     assert "100% right (95% interval 21% to 100%)" in run("reviews", *db).out

@@ -4,14 +4,18 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
+from statistics import median
+from typing import Any
 
 from driftward.reports.dossier import WEEK, Dossier, ScanGroup
 from driftward.reports.figures import number
 from driftward.reports.incident import Cause
+from driftward.stats.intervals import Estimate, wilson
 
 _SMALLEST_SHIFT, _REPLACED = 0.2, 0.7  # in a value's share of the scans
 _SHIFT_Z = 4  # high, since every value of every field gets a try
 _CLIMB = 0.04  # a week's rise in AUC that counts as one
+_CONFIDENCE = 0.95
 
 
 def causes(dossier: Dossier) -> Iterator[Cause]:
@@ -31,6 +35,7 @@ def causes(dossier: Dossier) -> Iterator[Cause]:
             f"Scans name model version {version}, which the configuration does not.",
             "Confirm the release, and add its reference to the configuration.",
         )
+        return  # The alarm is about nothing else.
     yield from _changed_mix(dossier.scan_groups)
     yield from _changed_reference(dossier)
     if "auc" in evidence:
@@ -119,7 +124,8 @@ def _changed_inputs(dossier: Dossier) -> Iterator[Cause]:
 
 
 def _missed_cases(dossier: Dossier) -> Cause:
-    drifted = any(w.week == dossier.alarm_week and w.status == "drifted" for w in dossier.weeks)
+    week = dossier.evidence_week
+    drifted = any(w.week == week and w.status == "drifted" for w in dossier.weeks)
     if drifted:
         return Cause(
             "The model does worse on inputs that have changed",
@@ -127,9 +133,26 @@ def _missed_cases(dossier: Dossier) -> Cause:
             "Features of the scans were drifting in the same week.",
             "Read this clinic's input drift alarm, and have the missed cases reviewed.",
         )
+    estimates = [w.estimate for w in dossier.performance if w.week <= week and w.estimate]
+    graded = _graded_catch_rate(dossier.evidence)
+    if estimates and graded and graded.high < (expected := median(estimates)):
+        return Cause(
+            "Cases that the model does not see, or another grading standard",
+            "some",
+            f"The scores imply a catch rate of {expected:.0%}, but grades show {graded.value:.0%}.",
+            "Have the missed cases graded again, and look for what they have in common.",
+        )
     return Cause(
         "Harder cases, another grading standard, or a cut-off that is too high",
         "weak",
         "The catch rate is low, and no feature of the scans was drifting in that week.",
         "Have the missed cases reviewed, and confirm the cut-off in use.",
     )
+
+
+def _graded_catch_rate(evidence: dict[str, Any]) -> Estimate | None:
+    if "sensitivity" in evidence:
+        return Estimate(evidence["sensitivity"], *evidence["interval"])
+    if cases := evidence.get("graded_cases"):
+        return wilson(evidence["graded_caught"] / cases, cases, _CONFIDENCE)
+    return None

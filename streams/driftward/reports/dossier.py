@@ -29,7 +29,7 @@ class ScanGroup(msgspec.Struct):
 
 
 class Dossier(msgspec.Struct):
-    """Each list is in order of time, and may be empty: retention drops history, never alarms."""
+    """Each list is in order of time. Retention may have emptied any but `messages`."""
 
     alarm: Alarm
     kind: Kind | None  # None for a monitor that is not registered
@@ -74,14 +74,26 @@ class Dossier(msgspec.Struct):
 
     @property
     def alarm_week(self) -> date:
-        """The week that was judged. An alarm from a week's close bears the next week's start."""
-        return week_of(self.day_of(self.alarm.raised_at - timedelta(microseconds=1)))
+        """The week whose verdict raised the alarm."""
+        return self._week_judged(self.messages[0])
+
+    @property
+    def evidence_week(self) -> date:
+        """The week that the alarm's evidence is from, which each escalation replaces."""
+        findings = (m for m in reversed(self.messages) if m.evidence == self.evidence)
+        return self._week_judged(next(findings, self.messages[0]))
+
+    def _week_judged(self, message: AlarmEvent) -> date:
+        if stated := message.evidence.get("week"):
+            return date.fromisoformat(stated)
+        # An alarm from a day's close bears the next day's start.
+        return week_of(self.day_of(message.time - timedelta(microseconds=1)))
 
     @property
     def onset(self) -> date | None:
         if stated := self.evidence.get("onset"):
             return date.fromisoformat(stated)
-        if "cutoff" in self.evidence:
+        if "cutoff" in self.evidence or "model_version" in self.evidence:
             return self.alarm_week
         if self.kind == "scan" and self.alarm.kind == "input_drift":
             unusual = {row.week for row in self.performance if (row.auc or 0) > _UNUSUAL_AUC}

@@ -1,6 +1,7 @@
 """By how much things moved: an alarm's evidence under plain names, and its week's features."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from driftward.records.drift import WeeklyDrift
@@ -26,6 +27,8 @@ _LABELS = {
     "belief": "Catch rate, as best known",
     "standard": "Lowest acceptable catch rate",
     "p_below": "Chance that the catch rate is under it",
+    "graded_cases": "Cases graded lately",
+    "graded_caught": "Those of them that were caught",
     "sensitivity": "Sensitivity on graded cases",
     "interval": "Its interval",
     "positives": "Positive labels",
@@ -61,7 +64,7 @@ _SHARES |= {"rate", "rest_rate", "trust", "drift_score", "missing_share", "refer
 _IN_UNITS = {"baseline", "level", "size"}
 _SAID_ELSEWHERE = {"feature", "onset", "onset_hour", "unit", "route", "response", "cutoff raised"}
 _SAID_ELSEWHERE |= {"agreeing", "features", "follows", "moved_inputs", "cohort", "alternatives"}
-_SAID_ELSEWHERE |= {"alarm_ids", "reliability", "rules", "low", "high"}
+_SAID_ELSEWHERE |= {"alarm_ids", "reliability", "rules", "low", "high", "week"}
 
 
 def number(value: float | None) -> str:
@@ -86,7 +89,7 @@ def movements(dossier: Dossier) -> list[Movement]:
     """The features that the alarm names, and then those furthest from their reference."""
     named, onset_week = dossier.features, week_of(dossier.start)
     earlier = [w for w in dossier.weeks if 0 < (onset_week - w.week) / WEEK <= _WEEKS_BEFORE]
-    during = [row for row in dossier.weeks if row.week == dossier.alarm_week]
+    during = [row for row in dossier.weeks if row.week == dossier.evidence_week]
     during.sort(key=lambda w: (w.feature not in named, w.status == "context", -(w.psi or 0)))
     return [
         Movement(row.feature, _mean(earlier, row.feature), row.mean, row.psi, row.ks, row.status)
@@ -103,7 +106,8 @@ def _mean(weeks: list[WeeklyDrift], feature: str) -> float | None:
 def _flattened(evidence: dict[str, Any]) -> Iterator[tuple[str, str, Any]]:
     """Each value with its key and, where a key holds a value for each feature, that name."""
     for key, value in evidence.items():
-        for name, each in value.items() if isinstance(value, dict) else [("", value)]:
+        parts = value.items() if isinstance(value, dict) else [("", value)]
+        for name, each in islice(parts, _MOST_MOVEMENTS):
             known = f"{key} {name}"
             own = (known, "") if known in _LABELS or known in _SAID_ELSEWHERE else (key, name)
             if own[0] not in _SAID_ELSEWHERE and each not in (None, []):

@@ -40,7 +40,7 @@ def gather_incident(connection: sa.Connection, alarm_id: str) -> Incident:
         subject=dossier.subject,
         name=_name(dossier),
         onset=dossier.onset,
-        week=dossier.alarm_week,
+        week=dossier.evidence_week,
         figures=figures.stated(dossier.evidence),
         movements=figures.movements(dossier),
         causes=causes,

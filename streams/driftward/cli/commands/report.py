@@ -36,6 +36,9 @@ def report(
     form: Annotated[
         Format | None, typer.Option("--format", help="Default: by FILE's suffix, or markdown.")
     ] = None,
+    html: Annotated[
+        Path | None, typer.Option("--html", metavar="FILE", help="Write it here, as HTML.")
+    ] = None,
     narrative: Annotated[
         bool, typer.Option("--narrative", help="Let the configured language model add a draft.")
     ] = False,
@@ -51,6 +54,10 @@ def report(
     from driftward.reports.gathering import gather_incident
     from driftward.store.database import open_database
 
+    if html and (output or form or as_json):
+        raise InputError("--html names both file and format: leave out -o, --format and --json.")
+    if html:
+        output, form = html, Format.HTML
     settings = load_config(config, db=db)
     if narrative and not settings.narrative:
         raise InputError("--narrative needs [narrative] in the configuration: `url` and `model`.")

@@ -76,7 +76,9 @@ def snooze(
 @app.command()
 def resolve(
     alarm_id: AlarmId,
-    reason: Annotated[str, typer.Option("--reason", metavar="TEXT", help="What you found or did.")],
+    reason: Annotated[
+        str, typer.Option("--reason", "--note", metavar="TEXT", help="What you found or did.")
+    ],
     verdict: Annotated[Verdict, typer.Option(help="Was the alarm right?")] = Verdict.UNSURE,
     new_baseline: Annotated[
         bool,

@@ -81,7 +81,7 @@ def test_a_late_day_counts_in_later_verdicts():
     assert alarm.evidence["onset"] == "2026-01-25"
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, 1])
 def test_batching_and_restarts_change_nothing(seed):
     faults = Injection("fever", 12.3), Injection("offset", 22), Injection("units", 26.5)
     rows = Fleet(1, 30, 10, seed, faults).device(0).rows

@@ -92,8 +92,15 @@ def test_a_sensor_alarm_is_replaced_when_other_channels_follow():
 
 
 def test_a_change_that_grows_much_worse_is_escalated():
-    days = Days(40)
-    run = Run(days.rows(hr=days.normal(62, 4) + 7 * (days.day >= 20) + 15 * (days.day >= 32)))
+    days = Days(70)
+    run = Run(days.rows(hr=days.normal(62, 2) + 7 * (days.day >= 20) + (days.day - 25).clip(0) / 3))
     changes = [(message.state, message.severity) for message in run.messages]
     assert changes == [("raised", "warning"), ("escalated", "critical")]
-    assert day_of(run.messages[1]) == 34
+
+
+def test_a_second_step_gets_an_alarm_of_its_own():
+    days = Days(40)
+    run = Run(days.rows(hr=days.normal(62, 4) + 7 * (days.day >= 20) + 12 * (days.day >= 32)))
+    changes = [(message.state, day_of(message)) for message in run.messages]
+    assert changes == [("raised", 22), ("resolved", 34), ("raised", 34)]
+    assert run.messages[-1].evidence["size"] == pytest.approx(19, abs=1.5)

@@ -62,3 +62,16 @@ def test_a_feature_that_is_often_constant_is_not_stuck():
     assert not Run(
         days.rows(spo2=np.where(days.hour < 12, 97, days.normal(97, 0.6).round()))
     ).raised
+
+
+def test_days_off_the_wrist_are_no_fault_of_a_daily_feature():
+    days = Days(70, every=1440)
+    rows = days.rows(resting_hr=days.normal(60, 1), steps=days.normal(8000, 900))
+    rows.values[:, 20:34] = np.nan
+    rows.values[0, 45:48] = np.nan
+    assert not Run(rows).raised
+
+
+def test_one_impossible_reading_among_few_is_no_fault():
+    days = Days(14, every=60)
+    assert not Run(days.rows(hr=np.where(days.hour == 3, 0, days.normal(62, 3)))).raised

@@ -47,6 +47,8 @@ class Closing:
             if len(numbers := cells[np.isfinite(cells)]):
                 series.add(day.number, float(np.median(numbers)))
         for name, gaps in history.gaps.items():
+            if gaps.is_daily and self._unworn():
+                continue
             if change := gaps.observe(day.number, day.cells[name], self._learning):
                 self._episodes.gaps_grew(name, change)
         for name, track in history.tracks.items():
@@ -79,12 +81,17 @@ class Closing:
             status = "data_quality" if self._episodes.has_fault(name) else status
             yield self._row(name, activity.totals[-1] if reported else None, status)
 
+    def _unworn(self) -> bool:
+        """Several features, all empty: the device was off the wrist, which is no sensor's fault."""
+        names, cells = self._history.gaps, self._day.cells
+        return len(names) > 1 and not any(np.isfinite(cells[name]).any() for name in names)
+
     def _judge_level(self, track: Track) -> None:
         bars = level_bars(self._settings.alert_budget, len(self._history.tracks), track.vital)
         change = track.level.judge(bars, self._learning)
         track.calm_days = 0 if change else track.calm_days + 1
         if track.level.hold:
-            self._episodes.reconsider(track)
+            self._episodes.reconsider(track, bars)
         elif change and self._is_news(track, change):
             self._episodes.level_changed(track, change)
 

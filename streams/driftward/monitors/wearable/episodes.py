@@ -4,11 +4,12 @@ from driftward.alarms.book import Finding
 from driftward.monitors.judge import Source
 from driftward.monitors.wearable import wording
 from driftward.monitors.wearable.acute import Surge
+from driftward.monitors.wearable.budget import Bars
 from driftward.monitors.wearable.cause import ACUTE_DAYS, Cause, diagnose, explained_by_activity
 from driftward.monitors.wearable.history import History
 from driftward.monitors.wearable.onset import Course, trace
 from driftward.monitors.wearable.quality import Fault
-from driftward.monitors.wearable.series import NORMAL_DAYS, Change, Series
+from driftward.monitors.wearable.series import NORMAL_DAYS, Change, Hold, Series
 from driftward.monitors.wearable.track import Track
 from driftward.records.alarms import Alarm
 from driftward.times import DAY, to_micros
@@ -50,13 +51,17 @@ class Episodes:
     def has_fault(self, name: str) -> bool:
         return f"{_FAULT}:{name}" in self._alarms.open or f"{_MISSING}:{name}" in self._alarms.open
 
-    def reconsider(self, track: Track) -> None:
+    def reconsider(self, track: Track, bars: Bars) -> None:
         """Escalate an open alarm whose cause has become clear, or whose change has grown."""
         hold = track.level.hold
         alarm = self._alarms.open.get(hold.rule) if hold else None
         if not hold or not alarm or hold.normal_days:
             return
         age = self._age(alarm)
+        further = track.level.further_change(bars, self._today - age)
+        if further and alarm.kind != "acute_change" and not self._fresh_acute_rule():
+            self._raise_again(track, hold, further)
+            return
         due = 0 < age <= _RECONSIDERED_DAYS and (age <= 7 or age % 7 == 0)
         worse = alarm.severity == "warning" and alarm.kind != "sensor_drift" and track.has_worsened
         if not worse and not (due and alarm.kind in ("input_drift", "sensor_drift")):
@@ -69,6 +74,15 @@ class Episodes:
         if worse and cause.kind != "sensor_drift":
             finding = finding._replace(severity="critical")
         self._report(hold.rule, finding)
+
+    def _raise_again(self, track: Track, hold: Hold, change: Change) -> None:
+        """Whoever has dealt with the first alarm must still hear of a new step."""
+        hold.change = change
+        level = hold.normal + change.direction * change.size
+        course = Course(change.first_day, False, hold.normal, level)
+        cause = diagnose(self._history, track, course)
+        self._alarms.resolve(hold.rule, self._time, wording.MOVED_AGAIN)
+        self._report(hold.rule, wording.level_finding(self._history, track, change, course, cause))
 
     def surged(self, surge: Surge, bar: float) -> None:
         for name in surge.sizes:
@@ -117,12 +131,17 @@ class Episodes:
 
     def _shared_rule(self, cause: Cause, adverse: bool) -> str | None:
         """The open alarm of the same episode: a fresh acute one, or an agreeing channel's."""
-        for rule, alarm in self._alarms.open.items():
-            if adverse and alarm.kind == "acute_change" and self._age(alarm) <= ACUTE_DAYS:
-                return rule
+        if adverse and (acute := self._fresh_acute_rule()):
+            return acute
         holds = (self._history.tracks[name].level.hold for name in cause.agreeing)
         shared = next((hold.rule for hold in holds if hold), None)
         return shared or (ACUTE if cause.kind == "acute_change" else None)
+
+    def _fresh_acute_rule(self) -> str | None:
+        for rule, alarm in self._alarms.open.items():
+            if alarm.kind == "acute_change" and self._age(alarm) <= ACUTE_DAYS:
+                return rule
+        return None
 
     def _age(self, alarm: Alarm) -> int:
         return round((self._time - to_micros(alarm.raised_at)) / DAY)

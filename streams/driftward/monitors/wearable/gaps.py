@@ -16,19 +16,26 @@ from driftward.stats.jit import kernel
 _BARS = Bars(Bar(sudden=3.5, slow=2.5), Bar(math.inf, math.inf))
 _MANY_A_DAY = Prior(sd=0.06, days=12.0, min_rise=0.2, min_fall=math.inf)
 _FEW_A_DAY = Prior(sd=0.35, days=28.0, min_rise=0.3, min_fall=math.inf)
+_FEWEST_EMPTY, _LASTING_DAYS = 4, 10
 
 
 class Gaps(msgspec.Struct, array_like=True):
     share: Series = msgspec.field(default_factory=lambda: Series(keep=42, follows_every=28))
     most_readings: int = 0
 
+    @property
+    def is_daily(self) -> bool:
+        return self.most_readings < SPOT_READINGS
+
     def observe(self, day: int, cells: Floats, learning: Learning) -> Change | None:
         """Take in a day. Returns a clear rise in the share, if there is one."""
         self.share.add(day, self.share_of(cells))
         change = self.share.judge(_BARS, learning)
-        if change and change.grade == "clear":
+        # A daily summary is often missing for a few days, after a night or two off the wrist.
+        lasting = not self.is_daily or self.share.values[-_LASTING_DAYS:].sum() >= _FEWEST_EMPTY
+        if change and change.grade == "clear" and lasting:
             return change
-        prior = _MANY_A_DAY if self.most_readings >= SPOT_READINGS else _FEW_A_DAY
+        prior = _FEW_A_DAY if self.is_daily else _MANY_A_DAY
         self.share.learn(day, learning, lambda _: prior)
         return None
 

@@ -11,7 +11,7 @@ from driftward.monitors.wearable.baseline import Baseline
 from driftward.monitors.wearable.hours import HOURS, MEAN, SD, is_usable
 from driftward.stats.jit import kernel
 
-_SENTINEL_SHARE = 0.02
+_SENTINEL_SHARE, _FEWEST_SENTINELS = 0.02, 3
 _SHORTEST_STUCK = 6
 _STUCK_CHANCE = 1e-6
 _TEMPERATURES = {"°C": (1.0, 0.0), "°F": (1.8, 32.0), "kelvin": (1.0, 273.15)}
@@ -29,7 +29,7 @@ def sentinels(cells: Floats, low: float, high: float, usable: int) -> Fault | No
     values, counts = np.unique(cells[np.isfinite(cells)], return_counts=True)
     counts[[is_usable(value, low, high) for value in values.tolist()]] = 0
     share, commonest = counts.sum() / (counts.sum() + usable), values[counts.argmax()]
-    if share < _SENTINEL_SHARE:
+    if share < _SENTINEL_SHARE or counts.sum() < min(_FEWEST_SENTINELS, usable):
         return None
     phrase = f"has impossible values, such as {commonest:g}, in {share:.0%} of its readings"
     return Fault("sentinel", phrase, {"value": commonest, "share": share})

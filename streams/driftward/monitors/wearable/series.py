@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -159,6 +160,23 @@ class Series(msgspec.Struct, array_like=True):
         z = size / baseline.error_from_anchor(len(recent))
         bar = _bar(bars, direction).slow
         return _graded(direction, z, bar, size, int(days[start]), prior, slow=True)
+
+    def further_change(self, bars: Bars, raised: int) -> Change | None:
+        """A new step on top of an open alarm, which was raised on the day `raised`."""
+        hold, baseline = self.hold, self.baseline
+        if not hold or not baseline:
+            return None
+        direction, best = hold.change.direction, None
+        bar = _bar(bars, direction).sudden
+        rows = self.log[self.days >= raised][-_REFIT_DAYS - 1 :, :_ORDINARY].tolist()
+        reached = min((direction * value for _, value in rows[-2:]), default=0.0)
+        for (day, value), (next_day, _) in pairwise(rows[:-1]):
+            size, apart = reached - direction * value, rows[-2][_DAY] - day
+            z = size / (baseline.sd * math.sqrt(2 * (1 - baseline.memory**apart)))
+            if size >= baseline.prior.min_effect(direction) and z >= bar:
+                total = reached - direction * hold.normal
+                best = Change("clear", direction, z, bar, total, int(next_day), slow=False)
+        return best if best and best.size > hold.change.size else None
 
     def z_since(self, day: int, slow: bool) -> float:
         """How far the days from `day` on lie from normal. NaN if that cannot be said."""

@@ -17,6 +17,7 @@ from driftward.times import to_date
 BACK_TO_NORMAL = "The change has been gone for three days."
 GREW_INTO_A_WARNING = "The change has grown, and now has an alarm of its own."
 FOLLOWED = "The change has stayed small for four weeks, so the baseline now follows it."
+MOVED_AGAIN = "The level has taken another step, so a new alarm replaces this one."
 NOT_THE_SENSOR = "Other channels have now moved too, so a new alarm replaces this one."
 
 # By kind: who should get the alarm, and what they should do.

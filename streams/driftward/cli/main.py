@@ -1,5 +1,7 @@
 """The entry point: gathers the commands, and turns our errors into one line each."""
 
+import atexit
+import gc
 import importlib
 import logging
 import os
@@ -52,6 +54,8 @@ def _options(
 def main() -> None:
     # Our matrices are small: more BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # Imports make many objects and no garbage.
+    atexit.register(gc.freeze)  # This spares a last collection over all of them.
     try:
         app()
     except DriftwardError as error:

@@ -36,7 +36,7 @@ class Catalog(msgspec.Struct):
         refusals = self._learn_names(rows) + self._learn_embedding(rows)
         if rows.texts or self.categories or len(self.numeric) < len(self.names):
             known = set(self.names)
-            for row in np.isfinite(rows.values).any(axis=1).nonzero()[0].tolist():
+            for row in np.flatnonzero(np.isfinite(rows.values).any(axis=1)).tolist():
                 if rows.names[row] in known:
                     refusals += self._learn_values(rows.names[row], rows.values[row], rows.texts)
         return refusals
@@ -53,7 +53,7 @@ class Catalog(msgspec.Struct):
         if rows.names == self.names or (known := set(self.names)).issuperset(rows.names):
             return {}
         sent = rows.values != ABSENT
-        used = sent.any(axis=1).nonzero()[0].tolist()
+        used = np.flatnonzero(sent.any(axis=1)).tolist()
         return {rows.names[row]: sent[row] for row in used if rows.names[row] not in known}
 
     def _learn_names(self, rows: Rows) -> list[Refusal]:

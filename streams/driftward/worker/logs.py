@@ -1,6 +1,8 @@
 """The worker's log, as text or as JSON. It holds no reading and no secret."""
 
+import asyncio
 import logging
+import threading
 import traceback
 from datetime import UTC, datetime
 
@@ -37,10 +39,17 @@ def configure_logging(as_json: bool) -> None:
     for client in "kafka", "aiokafka":
         logging.getLogger(client).addHandler(logging.NullHandler())
         logging.getLogger(client).propagate = False
+    threading.excepthook = log_thread_fault
 
 
 def log_fault(what: str, error: BaseException) -> None:
     log.error("%s with %s.", what, type(error).__name__, exc_info=error)
+
+
+def log_thread_fault(fault: threading.ExceptHookArgs) -> None:
+    """Python's own hook would print the error's text. Faust's thread may be cancelled on exit."""
+    if fault.exc_value and not isinstance(fault.exc_value, asyncio.CancelledError):
+        log_fault("A thread failed", fault.exc_value)
 
 
 def _trace(error: BaseException) -> str:

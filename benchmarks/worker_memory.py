@@ -11,15 +11,18 @@ from benchmarks.harness.rig import Rig, running_servers
 from tests.support.load import Load
 
 
-def footprint(rig: Rig, load: Load) -> tuple[int, int]:
+def footprint(rig: Rig, load: Load) -> dict[str, float]:
     with rig.deployment() as deployment:
         worker = deployment.start_worker()
         for day in range(load.days):
             deployment.send(load.columns([day]))
             deployment.wait_until_caught_up(timeout=600)
         deployment.wait_until_stored(load.readings)
-        stored = deployment.scalar("SELECT pg_database_size(current_database())")
-        return worker.resident_bytes, stored
+        return {
+            "Worker, resident": worker.resident_bytes,
+            "Packed state": deployment.scalar("SELECT sum(length(data)) FROM source_state"),
+            "Database on disk": deployment.scalar("SELECT pg_database_size(current_database())"),
+        }
 
 
 def main() -> None:
@@ -29,15 +32,10 @@ def main() -> None:
     with running_servers() as rig:
         lower, upper = footprint(rig, small), footprint(rig, large)
     added = large.devices - small.devices
-    rows = [
-        [
-            name,
-            f"{low / 1e6:.0f} MB",
-            f"{high / 1e6:.0f} MB",
-            f"{(high - low) / added / 1e3:.0f} KB",
-        ]
-        for name, low, high in zip(("Worker, resident", "Database"), lower, upper, strict=True)
-    ]
+    rows = []
+    for name, low in lower.items():
+        totals = (f"{size / 1e6:.0f} MB" for size in (low, upper[name]))
+        rows.append([name, *totals, f"{(upper[name] - low) / added / 1e3:.0f} KB"])
     show(str(large), ["", f"{small.devices} devices", f"{large.devices} devices", "A device"], rows)
 
 

@@ -1,3 +1,4 @@
+import gc
 import socket
 import stat
 from datetime import UTC, datetime
@@ -158,9 +159,12 @@ def test_a_file_that_is_no_database_is_left_alone(rising_csv):
     assert (refused.code, Path(rising_csv).read_bytes()) == (2, before)
 
 
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 def test_an_unreachable_service_is_one_line_without_the_password(closed_port, tmp_path):
     no_database = run("init", "--db", f"postgresql://me:hunter2@127.0.0.1:{closed_port}/drift")
     no_broker = run("init", "--db", tmp_path / "a.db", "--broker", f"127.0.0.1:{closed_port}")
+
+    gc.collect()  # kafka-python leaves the sockets of its failed attempts unclosed.
 
     for result in no_database, no_broker:
         (line,) = result.err.splitlines()

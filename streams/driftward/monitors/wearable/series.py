@@ -167,13 +167,18 @@ class Series(msgspec.Struct, array_like=True):
         if not hold or not baseline:
             return None
         direction, best = hold.change.direction, None
-        bar = _bar(bars, direction).sudden
-        rows = self.log[self.days >= raised][-_REFIT_DAYS - 1 :, :_ORDINARY].tolist()
+        bar, effect = _bar(bars, direction).sudden, baseline.prior.min_effect(direction)
+        since = self.log[self.days >= raised]
+        rows = since[-_REFIT_DAYS - 1 :, :_ORDINARY].tolist()
         reached = min((direction * value for _, value in rows[-2:]), default=0.0)
         for (day, value), (next_day, _) in pairwise(rows[:-1]):
-            size, apart = reached - direction * value, rows[-2][_DAY] - day
+            if (size := reached - direction * value) < effect:
+                continue
+            # As in `_sudden`, a rebound from a few low days is no step.
+            usual = float(np.median(direction * since[since[:, _DAY] <= day, _VALUE]))
+            size, apart = min(size, _REBOUND * (reached - usual)), rows[-2][_DAY] - day
             z = size / (baseline.sd * math.sqrt(2 * (1 - baseline.memory**apart)))
-            if size >= baseline.prior.min_effect(direction) and z >= bar:
+            if size >= effect and z >= bar:
                 total = reached - direction * hold.normal
                 best = Change("clear", direction, z, bar, total, int(next_day), slow=False)
         return best if best and best.size > hold.change.size else None

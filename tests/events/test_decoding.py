@@ -217,3 +217,28 @@ def test_an_embedding_counts_towards_the_size_of_a_message():
     _, (refusal,) = decode(message, monitor=ScanSettings())
 
     assert refusal.reason == Reason.OVER_LIMIT
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        {"heart_rate": None},
+        {"heart_rate": "Low"},
+        {"heart_rate": 1e200},
+        {"heart_rate": 62, "steps": 0},
+        {'"quoted"': 1},
+        {},
+        None,
+    ],
+)
+@pytest.mark.parametrize("position", [0, 50])
+def test_a_long_run_decodes_as_its_messages_do_one_by_one(odd, position):
+    messages = [EVENT] * 100
+    messages[position] = EVENT | {"values": odd}
+    alone = [decode(message) for message in messages]
+
+    rows, refusals = decode(*messages)
+
+    expected = concatenate([each for each, _ in alone]).aligned(rows.names)
+    assert content(rows) == content(expected)
+    assert [r.reason for r in refusals] == [r.reason for _, each in alone for r in each]

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
 from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -16,7 +18,7 @@ from driftward.config.deployment import AnyMonitorSettings
 from driftward.errors import InputError
 from driftward.events import standards
 from driftward.events.gathering import gather
-from driftward.events.messages import Event, Id, ScanEvent, WearableEvent
+from driftward.events.messages import Event, Id, ScanEvent, Value, WearableEvent
 from driftward.events.parsing import NUL_ESCAPE, parse, parse_document, refusal_of
 from driftward.events.refusals import Reason, Refusal, RefusedError
 from driftward.events.reshaping import reshape
@@ -24,6 +26,7 @@ from driftward.events.rows import Rows
 from driftward.events.timestamps import event_times
 
 _MESSAGES_PER_RUN = 4_096
+_FEWEST_FOR_A_SHAPE = 32
 _NO_EVENT = "the message holds no event"
 
 
@@ -114,6 +117,10 @@ class Decoder:
         has_escapes = b"\\" in joined and NUL_ESCAPE in joined  # One byte is found far faster.
         if self._mapping or has_escapes or max(map(len, payloads)) > limits.MESSAGE_BYTES:
             return []
+        if len(payloads) >= _FEWEST_FOR_A_SHAPE:
+            with suppress(ValueError, RecursionError, IndexError):
+                names = _listed(self._events.decode(payloads[0]))[0].values or ()
+                return list(map(_decoder_of(self._type, tuple(sorted(names))).decode, payloads))
         try:
             return list(map(self._events.decode, payloads))
         except (ValueError, RecursionError):
@@ -158,6 +165,23 @@ class Decoder:
             events = standards.translate(document)
             return [each if isinstance(each, InputError) else keyed | each for each in events]
         return [document]
+
+
+@lru_cache(64)
+def _decoder_of(event: Any, names: tuple[str, ...]) -> msgspec.json.Decoder[Any]:
+    """For events with exactly these readings. Making no dict for each halves the time."""
+    if not names:
+        raise ValueError("no readings")
+    fields = {f"reading{at}": name for at, name in enumerate(names)}
+    readings = msgspec.defstruct(
+        "Readings",
+        [(field, Value | list[Value]) for field in fields],
+        rename=fields,
+        forbid_unknown_fields=True,
+        gc=False,
+    )
+    shaped: Any = msgspec.defstruct("Shaped", [("values", readings | None, None)], bases=(event,))
+    return msgspec.json.Decoder(shaped | list[shaped])
 
 
 def _listed(one_or_many: Any) -> list[Any]:

@@ -29,8 +29,7 @@ def gather(events: Sequence[Event], zone: tzinfo) -> tuple[Rows, Ints]:
     if list in set(map(type, times)):
         lengths = [len(time) if isinstance(time, list) else None for time in times]
     spread = _spreader(lengths)
-    readings = [event.values or {} for event in events]
-    names = tuple(sorted(set().union(*readings)))
+    names, columns = _readings(events)
     if len(names) > limits.FEATURES_PER_SOURCE:
         detail = f"a source may have {limits.FEATURES_PER_SOURCE} features"
         raise RefusedError(Reason.OVER_LIMIT, detail)
@@ -39,8 +38,7 @@ def gather(events: Sequence[Event], zone: tzinfo) -> tuple[Rows, Ints]:
         detail = f"a message may have {limits.CELLS_PER_MESSAGE} readings, gaps included"
         raise RefusedError(Reason.OVER_LIMIT, detail)
     values, texts = np.empty((len(names), len(time))), dict[float, str]()
-    for row, name in zip(values, names, strict=True):
-        items = list(map(dict.get, readings, repeat(name), repeat(ABSENT)))
+    for row, name, items in zip(values, names, map(list, columns), strict=True):
         if lengths:
             _refuse_scalars(items, lengths, name)
         row[:] = _cells(spread(items, name), name, texts)
@@ -59,6 +57,16 @@ def cohort_text(cohort: dict[str, CohortValue | None] | None) -> str | None:
         if value is not None
     }
     return msgspec.json.encode(fields, order="sorted").decode()
+
+
+def _readings(events: Sequence[Event]) -> tuple[tuple[str, ...], Iterable[Iterable[Any]]]:
+    """The features' names in order and, for each, an item from every event."""
+    readings: list[Any] = [event.values or {} for event in events]
+    if isinstance(shape := readings[0], msgspec.Struct):  # Then all are, with the same fields.
+        fields = shape.__struct_fields__
+        return shape.__struct_encode_fields__, (map(attrgetter(f), readings) for f in fields)
+    names = tuple(sorted(set().union(*readings)))
+    return names, (map(dict.get, readings, repeat(name), repeat(ABSENT)) for name in names)
 
 
 def _spreader(lengths: list[int | None]) -> Spread:

@@ -168,7 +168,9 @@ class EventShard(Shard):
                 payload: bytes = record.value  # type: ignore[assignment]
                 try:
                     if read_header(payload).source == inbox.source_id:
-                        inbox.add(record.offset, payload)
+                        inbox.data += payload  # `add`, without the cost of a call
+                        inbox.data.append(0)
+                        inbox.offsets.append(record.offset)
                         continue
                 except (ValueError, TypeError, RecursionError):
                     pass

@@ -7,7 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from kafka.errors import KafkaError, KafkaTimeoutError, SaslAuthenticationFailedError
+from kafka.errors import (
+    KafkaConnectionError,
+    KafkaError,
+    KafkaTimeoutError,
+    SaslAuthenticationFailedError,
+)
 
 from driftward.config.deployment import Config
 from driftward.config.kafka import KafkaSettings
@@ -93,6 +98,9 @@ def reaching(config: Config) -> Iterator[None]:
         advice = "Check --broker or DRIFTWARD_BROKER, and [kafka]; `make up` starts a local broker."
         if isinstance(cause, SaslAuthenticationFailedError):
             advice = "It refuses the username or the password (DRIFTWARD_KAFKA_PASSWORD)."
+        elif config.kafka.sasl and isinstance(cause, KafkaConnectionError | KafkaTimeoutError):
+            # A broker that refuses a login hangs up, and its answer may be lost in that.
+            advice += " Check the username and the password (DRIFTWARD_KAFKA_PASSWORD) too."
         detail = " ".join(str(cause).split())
         raise UnreachableError(
             f"Cannot use Kafka at {config.broker} ({detail}). {advice}"

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from kafka.errors import (
-    KafkaConnectionError,
     KafkaError,
     KafkaTimeoutError,
+    RequestTimedOutError,
     SaslAuthenticationFailedError,
 )
 
@@ -20,6 +20,7 @@ from driftward.config.loading import environment
 from driftward.errors import InputError, UnreachableError
 
 Client = TypeVar("Client")
+_TIMEOUTS = KafkaTimeoutError, RequestTimedOutError  # The last attempt always ends in one.
 
 _DEFAULT_PORT = 9092
 _SERVER = re.compile(
@@ -98,7 +99,7 @@ def reaching(config: Config) -> Iterator[None]:
         advice = "Check --broker or DRIFTWARD_BROKER, and [kafka]; `make up` starts a local broker."
         if isinstance(cause, SaslAuthenticationFailedError):
             advice = "It refuses the username or the password (DRIFTWARD_KAFKA_PASSWORD)."
-        elif config.kafka.sasl and isinstance(cause, KafkaConnectionError | KafkaTimeoutError):
+        elif config.kafka.sasl:
             # A broker that refuses a login hangs up, and its answer may be lost in that.
             advice += " Check the username and the password (DRIFTWARD_KAFKA_PASSWORD) too."
         detail = " ".join(str(cause).split())
@@ -117,5 +118,5 @@ class _Causes(logging.Handler):
         for each in record.args or ():
             if isinstance(self.last, SaslAuthenticationFailedError):
                 return  # The broker then hangs up, which is not the cause.
-            if isinstance(each, Exception) and not isinstance(each, KafkaTimeoutError):
+            if isinstance(each, Exception) and not isinstance(each, _TIMEOUTS):
                 self.last = each

@@ -116,7 +116,8 @@ class _Causes(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         for each in record.args or ():
-            if isinstance(self.last, SaslAuthenticationFailedError):
+            is_untrusted = "certificate" in str(self.last)
+            if is_untrusted or isinstance(self.last, SaslAuthenticationFailedError):
                 return  # The broker then hangs up, which is not the cause.
             if isinstance(each, Exception) and not isinstance(each, _TIMEOUTS):
                 self.last = each

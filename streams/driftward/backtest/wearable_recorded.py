@@ -19,6 +19,7 @@ from driftward.engine import Engine
 from driftward.errors import InputError
 from driftward.events.rows import Rows, concatenate
 from driftward.monitors.judge import Monitor
+from driftward.monitors.roles import is_judged
 from driftward.monitors.wearable.vitals import recognise
 from driftward.times import DAY
 
@@ -84,8 +85,7 @@ class RecordedBacktest:
         return WearableBacktest(data, self.settings.alert_budget, prevalence, policies)
 
     def _check(self, feature: str, rows: Rows) -> None:
-        explains = feature in self.settings.context + self.settings.covariates
-        if explains or (rows.feature(feature) > LARGEST_NUMBER).any():
+        if not is_judged(feature, self.settings) or (rows.feature(feature) > LARGEST_NUMBER).any():
             raise InputError(
                 f"{feature!r} is context, a covariate or text, so it cannot be raised."
             )

@@ -9,6 +9,7 @@ import numpy as np
 
 from driftward.config.wearable import WearableSettings
 from driftward.events.rows import Rows
+from driftward.monitors.roles import is_judged
 from driftward.stats.contrast import contrast
 from driftward.stats.tables import Tables, add, empty_tables, quantiles, subtract, tabulate
 from driftward.times import DAY
@@ -99,7 +100,6 @@ def by_day(rows: Rows, settings: WearableSettings) -> list[DayRows]:
 def textbook(
     names: tuple[str, ...], settings: WearableSettings, feature: str, margin: float
 ) -> Textbook:
-    explaining = {*settings.context, *settings.covariates}
-    vitals = [row for row, name in enumerate(names) if name not in explaining]
+    vitals = [row for row, name in enumerate(names) if is_judged(name, settings)]
     context = [row for row, name in enumerate(names) if name in settings.context]
     return Textbook(names, vitals, context, names.index(feature), margin)

@@ -13,7 +13,7 @@ def warmup_lines(status: MonitorStatus, *, name_sources: bool = True) -> Iterato
         yield f"{status.monitor} {name}: warming up, {progress}"
     if more := status.warming_up - len(shown):
         yield f"{status.monitor}: {more:,} more are warming up"
-    if status.warming_up and not status.by_count:
+    if status.warming_up and status.learns_by_time:
         yield (
             "No drift alarm can fire during warm-up. For a first try, `--preset quick` judges by "
             "count instead (on a new database, or after `driftward reset`)."

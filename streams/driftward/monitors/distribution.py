@@ -4,24 +4,22 @@ It serves panes by count, reference files and categorical features. Readings in 
 one another closely, so each test counts only as many as the autocorrelation leaves independent.
 """
 
+from itertools import compress
+
 import msgspec
 import numpy as np
 
 from driftward.alarms.book import Finding
-from driftward.arrays import Bools, Floats, Ints
+from driftward.arrays import Floats
 from driftward.config.wearable import WearableSettings
-from driftward.monitors.judge import Judge, Source
+from driftward.monitors.judge import Judge, Source, Warmup
+from driftward.monitors.roles import SHARED_FEATURES, is_judged
+from driftward.monitors.window_check import WindowCheck
 from driftward.records.drift import Status
 from driftward.stats.autocorrelation import independent_share
-from driftward.stats.contrast import Contrast, aligned_counts, contrast
-from driftward.stats.ks import ks_p_value
-from driftward.stats.tables import Tables, add, quantiles, tabulate
+from driftward.stats.tables import Tables, add, tabulate
 from driftward.windows.panes import Pane
 
-_SIGNIFICANCE = 1e-4  # for each look, shared among the features
-_SMALLEST_DISTANCE = 0.1
-_SMALLEST_PSI = 0.2
-_SMALLEST_RISE_IN_MISSING = 0.25
 _PANES_TO_RAISE, _PANES_TO_RESOLVE = 2, 3
 _PANES_REMEMBERED = 15
 # Days differ by more than their readings' autocorrelation tells.
@@ -39,14 +37,22 @@ class DistributionJudge(Judge[DistributionState]):
 
     def __init__(self, source: Source, settings: WearableSettings, numbers_too: bool) -> None:
         super().__init__(source)
-        self._explaining = {*settings.context, *settings.covariates}
-        self._by_count, self._numbers_too = isinstance(settings.windows.pane, int), numbers_too
+        self._settings, self._numbers_too = settings, numbers_too
 
     @property
     def freeze_reason(self) -> str | None:
         changed = self.state.streaks.get("distribution", 0) > 0
         if changed or "distribution" in self.source.alarms.open:
             return "a distribution has changed"
+        return None
+
+    @property
+    def warmup(self) -> Warmup | None:
+        pane = self.source.windows.state.open
+        if self._is_unmatched(self.source.windows.current) and (
+            pane is None or self._is_unmatched(self._tables_of(pane))
+        ):
+            return Warmup(0, 1, SHARED_FEATURES)
         return None
 
     def close(self, pane: Pane) -> None:
@@ -62,19 +68,21 @@ class DistributionJudge(Judge[DistributionState]):
             for name in judged:
                 windows.mark(pane, name, "warming_up")
             return
-        test = _Test(self, windows.current)
+        check = WindowCheck(windows, windows.current, judged, self.state.shares)
+        self._follow("unmatched_reference", pane, self._unmatched_finding(), True)
         raised = {
-            "drifted": self._follow("distribution", pane, test.drift(), any(test.testable)),
-            "data_quality": self._follow("missing_values", pane, test.missingness(), True),
+            "drifted": self._follow("distribution", pane, check.drift(), any(check.testable)),
+            "data_quality": self._follow("missing_values", pane, check.missingness(), True),
         }
-        for name, status in test.verdicts().items():
+        for name, status in check.verdicts().items():
             windows.mark(pane, name, status if raised.get(status, True) else "trending")
 
     def preview(self, pane: Pane) -> dict[str, Status]:
-        windows = self.source.windows
-        if not windows.reference.ready or not self._judged():
+        windows, judged = self.source.windows, self._judged()
+        if not windows.reference.ready or not judged:
             return {}
-        verdicts = _Test(self, add(windows.current, tabulate(windows.rows(pane).values))).verdicts()
+        so_far = add(windows.current, self._tables_of(pane))
+        verdicts = WindowCheck(windows, so_far, judged, self.state.shares).verdicts()
         alarming = "distribution" in self.source.alarms.open
         return {
             name: "trending" if status == "drifted" and not alarming else status
@@ -87,12 +95,40 @@ class DistributionJudge(Judge[DistributionState]):
     def _judged(self) -> list[str]:
         windows = self.source.windows
         names = windows.names if self._numbers_too else windows.categories
-        return [name for name in names if name not in self._explaining]
+        return [name for name in names if is_judged(name, self._settings)]
+
+    def _tables_of(self, pane: Pane) -> Tables:
+        return tabulate(self.source.windows.rows(pane).values)
+
+    def _filed(self) -> list[str]:
+        """The judged features that the reference file has values of."""
+        windows = self.source.windows
+        counts = zip(windows.names, windows.reference.file_tables.n, strict=False)
+        return [name for name, n in counts if n and is_judged(name, self._settings)]
+
+    def _is_unmatched(self, sent: Tables) -> bool:
+        """Whether a reference file is in force, and these events have none of its features."""
+        windows = self.source.windows
+        if windows.reference.state.origin != "file" or not self._judged():
+            return False
+        names = compress(windows.names, sent.n + sent.missing)
+        return set(self._filed()).isdisjoint(names)
+
+    def _unmatched_finding(self) -> Finding | None:
+        if not self._is_unmatched(self.source.windows.current):
+            return None
+        filed = self._filed()
+        summary = (
+            "This device sends none of the reference file's features "
+            f"({', '.join(filed[:6]) or 'it has none to judge'}), so it is not being watched. "
+            "Match the names, or give it a monitor without that file."
+        )
+        return Finding("data_quality", "warning", summary, {"missing": filed})
 
     def _independent_share(self, cells: Floats) -> float:
         values = cells[np.isfinite(cells)]
         share = independent_share(values)
-        if self._by_count or not len(values):
+        if isinstance(self._settings.windows.pane, int) or not len(values):
             return share
         return min(share, _MOST_INDEPENDENT_IN_A_DURATION / len(values))
 
@@ -109,95 +145,3 @@ class DistributionJudge(Judge[DistributionState]):
                 alarms.resolve(rule, pane.end, "The readings are like their reference again.")
         self.state.streaks[rule] = streak
         return rule in alarms.open
-
-
-class _Test:
-    """One look at a window: which features have changed beyond doubt, and by enough to matter."""
-
-    def __init__(self, judge: DistributionJudge, current: Tables) -> None:
-        windows = judge.source.windows
-        self.names, self.texts = windows.names, windows.categories
-        self.reference = windows.reference.tables.padded(len(self.names))
-        self.current = current.padded(len(self.names))
-        self.found: Contrast = contrast(self.reference, self.current)
-        shares = np.array([np.median(judge.state.shares.get(name, 1.0)) for name in self.names])
-        self.judged: Bools = np.isin(self.names, judge._judged())
-        self.testable: Bools = self.judged & self.found.enough
-        self.level = _SIGNIFICANCE / self.judged.sum()
-        self.shares = shares
-        self.p_value = self._p_value(self.found.effect, self.reference.n, self.current.n)
-        self.drifted: Bools = (
-            self.testable
-            & (self.p_value < self.level)
-            & (self.found.effect >= _SMALLEST_DISTANCE)
-            & (self.found.psi >= _SMALLEST_PSI)
-        )
-        sent = [side.n + side.missing for side in (self.reference, self.current)]
-        self.was_missing = self.reference.missing / np.maximum(sent[0], 1)
-        self.is_missing = self.current.missing / np.maximum(sent[1], 1)
-        rise = self.is_missing - self.was_missing
-        self.gone_missing: Bools = (
-            self.judged
-            & (rise >= _SMALLEST_RISE_IN_MISSING)
-            & (self._p_value(rise, *sent) < self.level)
-        )
-
-    def _p_value(self, distance: Floats, *sizes: Ints) -> Floats:
-        independent = (np.maximum(size * self.shares, 1) for size in sizes)
-        return np.asarray(ks_p_value(np.nan_to_num(distance).clip(0), *independent))
-
-    def verdicts(self) -> dict[str, Status]:
-        verdicts: dict[str, Status] = {}
-        for feature in np.flatnonzero(self.judged).tolist():
-            status: Status = "stable" if self.testable[feature] else "too_few"
-            if self.gone_missing[feature]:
-                status = "data_quality"
-            verdicts[self.names[feature]] = "drifted" if self.drifted[feature] else status
-        return verdicts
-
-    def drift(self) -> Finding | None:
-        moved = sorted(np.flatnonzero(self.drifted).tolist(), key=lambda f: -self.found.effect[f])
-        if not moved:
-            return None
-        first, found = moved[0], self.found
-        summary = f"{self.names[first]} has moved from its reference: {self._describe(first)}"
-        summary += f" (PSI {found.psi[first]:.2f})."
-        if len(moved) > 1:
-            summary += f" So have {', '.join(self.names[feature] for feature in moved[1:6])}."
-        evidence = self._evidence(first) | {"features": [self.names[feature] for feature in moved]}
-        return Finding("input_drift", "warning", f"{summary} The cause is unknown.", evidence)
-
-    def missingness(self) -> Finding | None:
-        if not self.gone_missing.any():
-            return None
-        feature = int(np.argmax(self.gone_missing))
-        name, now, before = self.names[feature], self.is_missing[feature], self.was_missing[feature]
-        summary = f"{now:.0%} of {name} readings are missing, against {before:.0%} before."
-        evidence = {"feature": name, "missing_share": now, "reference_missing_share": before}
-        return Finding("data_quality", "warning", summary, evidence)
-
-    def _describe(self, feature: int) -> str:
-        if self.found.categorical[feature]:
-            cells, before, now = aligned_counts(self.reference, self.current, feature)
-            before, now = before / before.sum(), now / now.sum()
-            risen = int(np.argmax(now - before))
-            text = self.texts.get(self.names[feature], {}).get(float(cells[risen]), "a category")
-            return f"{text!r} is now {now[risen]:.0%} of readings, against {before[risen]:.0%}"
-        was, now = (quantiles(side, (0.5,))[feature, 0] for side in (self.reference, self.current))
-        if was != now:
-            return f"its median is {now:.4g}, against {was:.4g}"
-        was, now = self.reference.mean[feature], self.current.mean[feature]
-        return f"its mean is {now:.4g}, against {was:.4g}"
-
-    def _evidence(self, feature: int) -> dict[str, object]:
-        return {
-            "feature": self.names[feature],
-            "psi": self.found.psi[feature],
-            "ks": self.found.ks[feature],
-            "p_value": self.found.p_value[feature],
-            "adjusted_p_value": self.p_value[feature],
-            "n": self.current.n[feature],
-            "mean": self.current.mean[feature],
-            "reference_n": self.reference.n[feature],
-            "reference_mean": self.reference.mean[feature],
-        }

@@ -29,7 +29,7 @@ class MonitorStatus(msgspec.Struct):
     nearest_to_ready: list[SourceStatus]
     unconfirmed: int
     open_alarms: dict[str, int]  # by severity
-    by_count: bool
+    learns_by_time: bool  # so `--preset quick` would shorten its warm-up
 
 
 class RejectCount(msgspec.Struct):
@@ -109,8 +109,14 @@ def _monitor(connection: sa.Connection, row: MonitorRow) -> MonitorStatus:
         nearest_to_ready=rows.fetch(connection, SourceStatus, nearest),
         unconfirmed=unconfirmed,
         open_alarms=dict(connection.execute(by_severity).all()),
-        by_count=row.kind == "scan" or isinstance(row.settings["windows"]["pane"], int),
+        learns_by_time=_learns_by_time(row),
     )
+
+
+def _learns_by_time(row: MonitorRow) -> bool:
+    if row.kind == "scan" or row.settings["reference"]:
+        return False
+    return not isinstance(row.settings["windows"]["pane"], int)
 
 
 def topic_statuses(connection: sa.Connection) -> list[TopicStatus]:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.special import ndtri
+from scipy.stats import ks_2samp
 
 from driftward.cells import category
 from driftward.config.scan import ScanSettings
@@ -11,6 +12,7 @@ from driftward.files.reference import read_reference
 from driftward.records.drift import SourceStatus, WeeklyDrift
 from driftward.records.governance import DriftScore
 from driftward.simulate.clinics import START
+from tests.stats.test_contrast import psi_by_formula
 from tests.support.clinics import CUTOFF, Clinic, reference_of, scans, validation
 
 
@@ -233,3 +235,36 @@ def test_reviewed_scans_do_not_raise_the_alarm_again_once_the_fault_is_mended(rn
     clinic.review("input_drift", new_normal=False)
     assert clinic.feed(rows[500:]).end(1).story == []
     assert clinic.weeks[1].estimate is None
+
+
+@pytest.mark.parametrize("golden", [validation(), validation(features=2)])
+def test_without_features_the_score_has_the_weekly_psi_and_ks(rng, golden):
+    weeks = [scans(rng, 90, week) for week in (1, 2, 3)]
+    weeks[1].fields["score"] **= 0.2
+    weeks[2].fields["score"][:9] = np.nan
+
+    rows = Clinic(golden, cutoff=CUTOFF).feed(*weeks).rows(WeeklyDrift)
+
+    assert [(row.feature, row.n, row.missing, row.status, row.partial) for row in rows] == [
+        ("score", 90, 0, "stable", False),
+        ("score", 90, 0, "drifted", False),
+        ("score", 81, 9, "stable", True),
+    ]
+    sides = golden.rows.fields["score"], weeks[1].fields["score"]
+    assert rows[1].ks == pytest.approx(ks_2samp(*sides).statistic)
+    assert rows[1].psi == pytest.approx(psi_by_formula(*sides))
+
+
+def test_the_score_is_set_against_a_learned_reference_once_there_is_one(rng):
+    weeks = [scans(rng, 160, week) for week in (1, 2)]
+    first, second = Clinic().feed(*weeks).rows(WeeklyDrift)
+    assert (first.status, second.status, second.reference_version) == ("warming_up", "stable", 1)
+    assert second.ks == pytest.approx(ks_2samp(*(w.fields["score"] for w in weeks)).statistic)
+
+
+def test_a_clinic_that_shares_no_column_with_the_reference_does_not_count_as_judged(rng):
+    weeks = [scans(rng, 50, week) for week in (1, 2)]
+    for rows in weeks:
+        del rows.fields["score"]
+    (status,) = Clinic(validation()).feed(*weeks).rows(SourceStatus)
+    assert (status.warmup_done, status.warmup_needed) == (0, 1)

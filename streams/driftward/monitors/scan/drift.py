@@ -125,7 +125,7 @@ def check_drift(
         rated_severity=severity,
         moved=_furthest_first(moved),
         suspects=frozenset(columns.beyond_chance(_SUSPECT_ALPHA, watch.lone_effect)),
-        tested=tuple(compress(reference.features, by_feature.enough)),
+        tested=tuple(compress(reference.columns, [*by_feature.enough, *columns.by_output.enough])),
         lost=tuple(compress(reference.columns, fall >= least_loss)),
         is_whole=bool(fall.max() < _LOST_SHARE / 2),
         present=present,

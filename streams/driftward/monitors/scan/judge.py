@@ -14,13 +14,14 @@ from driftward.events.rows import Rows
 from driftward.monitors.governance.review import Review, Site
 from driftward.monitors.judge import Judge, Source, Warmup
 from driftward.monitors.ledger import Graded as Grades
+from driftward.monitors.roles import SHARED_FEATURES
 from driftward.monitors.scan import findings, report
 from driftward.monitors.scan.baseline import WHOLE_WEEK
 from driftward.monitors.scan.golden import Model
 from driftward.monitors.scan.track import Assessment, Track, TrackState
 from driftward.monitors.scan.versions import Versions, versions_of
 from driftward.records.clinic import Action, WeeklyPerformance
-from driftward.records.drift import Status
+from driftward.records.drift import Status, WeeklyDrift
 from driftward.times import WEEK, to_date
 from driftward.windows.panes import Pane
 
@@ -42,6 +43,7 @@ class _Verdict(NamedTuple):
     found: Assessment
     row: WeeklyPerformance
     review: Review
+    score_rows: list[WeeklyDrift]
 
 
 def looks_between(before: int, after: int, watch: DriftWatch) -> Iterator[int]:
@@ -71,6 +73,8 @@ class ScanJudge(Judge[ScanState]):
         needed, pane = self._settings.drift.warmup, self.source.windows.state.open
         names = list(self.state.tracks) or [next(iter(self._models))]
         baselines = [self._track(name).baseline for name in names]
+        if MISSING in self.source.alarms.open and not any(each.state.sent for each in baselines):
+            return Warmup(0, 1, SHARED_FEATURES)
         if any(baseline.reference for baseline in baselines):
             return Warmup(needed, needed, "scans")
         done = max(baseline.gathered(pane) for baseline in baselines)
@@ -151,6 +155,7 @@ class ScanJudge(Judge[ScanState]):
         )
         weeks = max(self._settings.governance.label_weeks, self._settings.safety.longest_pool_weeks)
         grades = source.graded(pane.end - weeks * WEEK, min(now, pane.end))
+        week, is_bare = source.windows.state.weeks[pane.number], report.shows_score(rows)
         unknown = np.ones(len(rows), bool)
         for name, own in self._by_model(rows).items():
             unknown &= ~own
@@ -160,7 +165,8 @@ class ScanJudge(Judge[ScanState]):
             named = site._replace(model_version=max(versions_of(rows[own])) or name or None)
             row = report.performance_row(named, int(own.sum()), track, found)
             review = report.governance_review(named, track, found, own_grades, self._settings)
-            verdicts.append(_Verdict(track, unlearned, found, row, review))
+            scored = report.score_rows(site, week, rows[own], track, found) if is_bare else []
+            verdicts.append(_Verdict(track, unlearned, found, row, review, scored))
         verdicts.sort(key=lambda verdict: _concern(verdict.row))
         return verdicts, report.unknown_version_row(site, rows[unknown]) if unknown.any() else None
 
@@ -175,7 +181,7 @@ class ScanJudge(Judge[ScanState]):
         if not verdicts:
             return {}
         worst = verdicts[-1]
-        for record in worst.review.records:
+        for record in *worst.review.records, *worst.score_rows:
             self.source.emit(record)
         if worst.found.evidence and row is worst.row:
             self.source.emit(worst.found.evidence)

@@ -1,5 +1,8 @@
 """What an assessment puts in the tables."""
 
+import numpy as np
+
+from driftward.cells import ABSENT
 from driftward.config.scan import ScanSettings
 from driftward.events.rows import Rows
 from driftward.monitors.clinic.decision import with_decision
@@ -7,9 +10,12 @@ from driftward.monitors.governance.audit import Baseline
 from driftward.monitors.governance.review import Review, Site, review_week
 from driftward.monitors.ledger import Graded as Grades
 from driftward.monitors.scan.golden import performance_of
+from driftward.monitors.scan.reference import SCORE, column_of
 from driftward.monitors.scan.track import Assessment, Track, as_decided
 from driftward.records.clinic import Action, WeeklyPerformance
-from driftward.records.drift import Status
+from driftward.records.drift import Status, WeeklyDrift
+from driftward.stats.tables import empty_tables, tabulate
+from driftward.windows.weeks import Week, graver, weekly_rows
 
 
 def performance_row(site: Site, scans: int, track: Track, found: Assessment) -> WeeklyPerformance:
@@ -56,6 +62,29 @@ def feature_statuses(found: Assessment) -> dict[str, Status]:
     )
     statuses |= dict.fromkeys(check.lost, "data_quality")
     return statuses | dict.fromkeys(check.moved, "drifted")
+
+
+def shows_score(week: Rows) -> bool:
+    """Where scans have no features, the score stands in `weekly_drift` for them.
+
+    The week's first scan decides, so that no partial row is ever left behind.
+    """
+    return bool((week.values[:, :1] == ABSENT).all())
+
+
+def score_rows(
+    site: Site, week: Week, scans: Rows, track: Track, found: Assessment
+) -> list[WeeklyDrift]:
+    """One row, or none if these scans have no scores."""
+    scores, reference = column_of(scans, SCORE), track.baseline.reference
+    if np.isnan(scores).all():
+        return []
+    unjudged: Status = "too_few" if reference else "warming_up"
+    status = feature_statuses(found).get(SCORE, unjudged)
+    status = graver(week.verdicts.get(SCORE, status), status)
+    sides = tabulate(scores[None]), reference.output_tables if reference else empty_tables()
+    own = site.monitor, site.source_id, week
+    return list(weekly_rows(*own, (SCORE,), *sides, {SCORE: status}, site.partial))
 
 
 def _row(site: Site, scans: int, decision: Action, note: str) -> WeeklyPerformance:

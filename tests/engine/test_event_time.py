@@ -5,6 +5,7 @@ import pytest
 
 from driftward import limits
 from driftward.cells import ABSENT, category
+from driftward.config.common import WindowSettings
 from driftward.engine import Engine
 from driftward.events.refusals import Reason
 from driftward.events.rows import concatenate
@@ -197,3 +198,25 @@ def test_categories_past_the_limit_are_refused():
     rows.texts = texts
 
     assert [reason for _, reason in Run(rows, [400]).refused] == [Reason.OVER_LIMIT] * 3
+
+
+@pytest.mark.parametrize("pane", ["1d", 40])
+@pytest.mark.parametrize("first_id_at", [None, 100, 190])
+def test_resending_days_of_events_changes_nothing_even_once_a_source_sends_ids(pane, first_id_at):
+    rows, monitor = rising()[: 4 * PER_DAY], wearable(windows=WindowSettings(pane=pane))
+    if first_id_at:
+        rows.fields["id"] = np.where(np.arange(len(rows)) == first_id_at, "a", None)
+    pieces = [rows[start : start + 10] for start in range(0, len(rows), 10)]
+    for piece in pieces:
+        piece.fields = {name: cells for name, cells in piece.fields.items() if cells.any()}
+    run = Run(monitor=monitor)
+
+    for piece in [*pieces, *pieces]:
+        run.feed(piece)
+
+    assert run.repeats == len(rows)
+    assert aggregates(run) == aggregates(Run(rows, monitor=monitor))
+
+
+def test_a_source_without_ids_stores_no_fingerprints():
+    assert not [name for name in Run(rising(), [500]).parts if name.startswith("seen")]

@@ -69,6 +69,8 @@ class Watch:
         catalog, gate = self._head.windows.catalog, self._head.gate
         refusals: list[Refusal] = []
         wrong_clock, repeats = [], gate.repeats
+        # A pane by count is sealed as soon as it is full.
+        recall = None if self._blueprint.pane_count else self._windows.rows_since
         for run in catalog.runs(rows):
             piece, positions = rows[run], np.arange(run.start, run.stop)
             if misfits := catalog.learn(piece):
@@ -78,7 +80,7 @@ class Watch:
             if not len(piece):
                 continue
             admission = gate.admit(
-                piece.aligned(catalog.names), self._blueprint.lateness, self.source.parts
+                piece.aligned(catalog.names), self._blueprint.lateness, self.source.parts, recall
             )
             self._place(admission.accepted)
             detail = f"older than the allowed lateness of {self.source.monitor.settings.lateness}"

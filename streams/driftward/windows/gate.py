@@ -3,8 +3,12 @@
 The clock is the latest accepted time. An event further ahead of it than the allowed lateness is
 held until a second one confirms the jump, so a single wrong time closes and expires nothing. A
 source's very first event is such a jump.
+
+An event without an id can only repeat one of its own time, whose row is still in a pane. So
+fingerprints, which do not compress, are logged only for a source whose panes cannot tell.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import msgspec
@@ -37,13 +41,23 @@ class Gate(msgspec.Struct):
     repeats: int = 0
     horizon: int = NEVER  # All before it may be sealed, so a longer lateness cannot move it back.
 
-    def admit(self, rows: Rows, lateness: int, parts: Parts) -> Admission:
+    def admit(
+        self, rows: Rows, lateness: int, parts: Parts, recall: Callable[[int], Rows] | None
+    ) -> Admission:
+        """`recall` gives the accepted events from some time on, where panes keep them that long."""
         carried = int(self.held is not None)
         if self.held is not None:
             rows = concatenate([self.held.aligned(rows.names), rows])
         keys = fingerprints(rows)
-        # Without an id a repeat has its original's time, so older blocks cannot hold a match.
-        seen = self.seen.read(parts, None if "id" in rows.fields else int(rows.time.min()))
+        since = NEVER if "id" in rows.fields else int(rows.time.min())
+        logs = bool(self.seen.blocks) or "id" in rows.fields or not recall
+        if recall and not self.seen.blocks:
+            earlier = recall(since)
+            seen = as_log_rows(earlier.time, fingerprints(earlier)) if earlier else earlier
+            if logs and seen:
+                self.seen.append(parts, seen)
+        else:
+            seen = self.seen.read(parts, since)
         fate, order = np.zeros((2, len(rows)), np.int64)
         self.clock, held, self.patience, count = _sort_out(
             np.ascontiguousarray(rows.time), keys, *_latest_sightings(keys, seen),
@@ -53,8 +67,9 @@ class Gate(msgspec.Struct):
         self.held = rows[np.array([held])] if held >= 0 else None
         self.events += count
         if count:
-            self.seen.append(parts, as_log_rows(rows.time[order], keys[order]))
             self.horizon = max(self.horizon, self.clock - lateness)
+        if count and logs:
+            self.seen.append(parts, as_log_rows(rows.time[order], keys[order]))
             self.seen.expire(parts, before=self.horizon)
         if count == len(rows) and not carried and order[0] == 0 and (np.diff(order) == 1).all():
             return Admission(rows, order[:0], None)

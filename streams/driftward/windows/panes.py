@@ -1,6 +1,8 @@
 """Panes, and the windows that add and subtract their tables."""
 
 from bisect import insort
+from collections.abc import Callable
+from functools import reduce
 
 import msgspec
 
@@ -27,18 +29,31 @@ def tables_name(pane_number: int) -> str:
 
 
 class Window(msgspec.Struct, array_like=True):
-    """A set of closed panes, whose summed tables are kept up as panes enter and leave."""
+    """A set of closed panes. Once read, their summed tables are kept up as panes come and go."""
 
     name: str
     members: list[int] = []
 
     def total(self, parts: Parts) -> Tables:
-        return parts.get(self.name, Tables) if self.members else empty_tables()
+        if not self.members:
+            return empty_tables()
+        if parts.find(self.name, Tables) is None:
+            each = (parts.get(tables_name(number), Tables) for number in self.members)
+            parts.put(self.name, reduce(add, each))
+        return parts.get(self.name, Tables)
 
     def enter(self, parts: Parts, number: int) -> None:
-        parts.put(self.name, add(self.total(parts), parts.get(tables_name(number), Tables)))
+        self._update(parts, add, number)
         insort(self.members, number)
 
     def leave(self, parts: Parts, number: int) -> None:
-        parts.put(self.name, subtract(self.total(parts), parts.get(tables_name(number), Tables)))
+        self._update(parts, subtract, number)
         self.members.remove(number)
+
+    def _update(
+        self, parts: Parts, combine: Callable[[Tables, Tables], Tables], number: int
+    ) -> None:
+        if not self.members:
+            parts.drop(self.name)
+        elif (total := parts.find(self.name, Tables)) is not None:
+            parts.put(self.name, combine(total, parts.get(tables_name(number), Tables)))

@@ -1,7 +1,7 @@
 """One source's panes as they open, close, seal and retire, and the windows made of them."""
 
 from bisect import insort
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from operator import attrgetter
 
@@ -9,7 +9,7 @@ import msgspec
 
 from driftward.config.common import micros
 from driftward.config.deployment import AnyMonitorSettings
-from driftward.events.rows import Rows
+from driftward.events.rows import Rows, concatenate
 from driftward.records.drift import Status
 from driftward.stats.contrast import Contrast, contrast
 from driftward.stats.tables import Tables, add, tabulate, thin
@@ -92,6 +92,11 @@ class SourceWindows:
 
     # What the engine drives
 
+    def rows_since(self, time: int) -> Rows:
+        """At least the unsealed events from this time on."""
+        panes = (pane for pane in self.unsealed() if pane.end > time)
+        return concatenate([pane.log.read(self._parts, time) for pane in panes])
+
     def open_pane(self, span: Span, first: Rows) -> Pane:
         state = self.state
         state.now = max(state.now, int(first.time[0]))
@@ -123,6 +128,7 @@ class SourceWindows:
             insort(self.state.closed, pane, key=attrgetter("number"))
         pane.amended = True
         self.append(pane, rows)
+        self._forget_closed_sums(pane)
 
     def new_week(self, span: Span, rows: Rows) -> Week:
         week = Week(span.number, span.end, LatestCohort(self.state.pane_cohort.text).after(rows))
@@ -158,6 +164,8 @@ class SourceWindows:
         self.state.open, self.state.pane_cohort = None, self.state.cohort
         self.state.closed.append(pane)
         self.retabulate(pane)
+        for monday, tables in self._tables_by_week(pane):
+            self.state.weeks[monday].take_closed(tables, self._parts)
 
     def sealable(self, now: int) -> list[Pane]:
         # A late event joins the open pane of a count, so a full one has nothing to wait for.
@@ -170,7 +178,8 @@ class SourceWindows:
         tables = self._parts.get(tables_name(pane.number), Tables)
         if (thinned := thin(tables)) is not tables:
             self._replace_tables(pane, thinned)
-        self.stale_weeks.update(pane.weeks if thinned is not tables else ())
+            self._forget_closed_sums(pane)
+            self.stale_weeks.update(pane.weeks)
         pane.log.expire(self._parts)
         pane.sealed = True
 
@@ -212,18 +221,22 @@ class SourceWindows:
         reference.state.ready = False
 
     def week_tables(self, week: Week) -> Tables:
-        unsealed = [
-            tables
-            for pane in self.unsealed()
-            if week.monday in pane.weeks
-            for monday, tables in self._tables_by_week(pane)
-            if monday == week.monday
-        ]
-        return reduce(add, unsealed, week.sealed(self._parts))
+        closed = (pane for pane in self.state.closed if not pane.sealed)
+        total = week.closed(self._tables_in(week, closed), self._parts)
+        return reduce(add, self._tables_in(week, filter(None, [self.state.open])), total)
 
     def unsealed(self) -> list[Pane]:
         panes = [pane for pane in self.state.closed if not pane.sealed]
         return [*panes, self.state.open] if self.state.open else panes
+
+    def _tables_in(self, week: Week, panes: Iterable[Pane]) -> Iterator[Tables]:
+        for pane in panes:
+            if week.monday in pane.weeks:
+                yield from (own for at, own in self._tables_by_week(pane) if at == week.monday)
+
+    def _forget_closed_sums(self, pane: Pane) -> None:
+        for monday in pane.weeks:
+            self.state.weeks[monday].forget_closed(self._parts)
 
     def _tables_by_week(self, pane: Pane) -> Iterator[tuple[int, Tables]]:
         if len(pane.weeks) == 1 and not pane.amended and pane is not self.state.open:

@@ -1,6 +1,7 @@
 """The weeks of a source that can still change, and their rows in `weekly_drift`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import reduce
 from typing import get_args
 
 import msgspec
@@ -29,26 +30,44 @@ class Week(msgspec.Struct, array_like=True):
         """Keep the reference as it is now, since it may roll on before the week is final."""
         self.reference_version, self.uses_file = reference.version, reference.state.origin == "file"
         if not self.uses_file:
-            parts.put(f"week/{self.monday}/reference", reference.tables)
+            parts.put(self._part("reference"), reference.tables)
 
     def reference(self, reference: ReferenceWindow, parts: Parts) -> Tables:
         if self.uses_file:
             return reference.file_tables
-        return parts.find(f"week/{self.monday}/reference", Tables) or empty_tables()
+        return parts.find(self._part("reference"), Tables) or empty_tables()
 
     def sealed(self, parts: Parts) -> Tables:
         """The sum of its sealed panes."""
-        return parts.find(f"week/{self.monday}/sealed", Tables) or empty_tables()
+        return parts.find(self._part("sealed"), Tables) or empty_tables()
 
     def take_sealed(self, tables: Tables, parts: Parts) -> None:
-        parts.put(f"week/{self.monday}/sealed", add(self.sealed(parts), tables))
+        parts.put(self._part("sealed"), add(self.sealed(parts), tables))
+
+    def closed(self, unsealed: Iterable[Tables], parts: Parts) -> Tables:
+        """The sum of its closed panes. It is kept, as every event of the open pane asks again."""
+        total = parts.find(self._part("closed"), Tables)
+        if total is None:
+            total = reduce(add, unsealed, self.sealed(parts))
+            parts.put(self._part("closed"), total)
+        return total
+
+    def take_closed(self, tables: Tables, parts: Parts) -> None:
+        if (total := parts.find(self._part("closed"), Tables)) is not None:
+            parts.put(self._part("closed"), add(total, tables))
+
+    def forget_closed(self, parts: Parts) -> None:
+        parts.drop(self._part("closed"))
 
     def mark(self, feature: str, status: Status) -> None:
         self.verdicts[feature] = graver(self.verdicts.get(feature, status), status)
 
     def drop(self, parts: Parts) -> None:
-        parts.drop(f"week/{self.monday}/reference")
-        parts.drop(f"week/{self.monday}/sealed")
+        for kind in "reference", "sealed", "closed":
+            parts.drop(self._part(kind))
+
+    def _part(self, kind: str) -> str:
+        return f"week/{self.monday}/{kind}"
 
 
 def graver(one: Status, other: Status) -> Status:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from driftward.config.wearable import WearableSettings
 from driftward.events.rows import Rows
 from driftward.monitors.judge import Judge, Source, Warmup
+from driftward.monitors.roles import is_judged
 from driftward.records.drift import Baseline, SourceStatus, Status
 from driftward.stats.tables import add, tabulate
 from driftward.times import DAY, to_date, to_datetime
@@ -31,12 +31,9 @@ def report_week(
     tables = windows.week_tables(week)
     if held:
         tables = add(tables, tabulate(held.aligned(windows.names).values))
-    explaining = settings.covariates
-    if isinstance(settings, WearableSettings):
-        explaining += settings.context
     unjudged: Status = "too_few" if windows.reference.ready else "warming_up"
     verdicts = {
-        name: week.verdicts.get(name, "context" if name in explaining else unjudged)
+        name: week.verdicts.get(name, unjudged if is_judged(name, settings) else "context")
         for name in windows.names
     }
     verdicts |= {

@@ -2,6 +2,8 @@
 
 import msgspec
 
+from driftward.config.wearable import WearableSettings
+from driftward.monitors.roles import is_judged
 from driftward.monitors.wearable.activity import Activity
 from driftward.monitors.wearable.gaps import Gaps
 from driftward.monitors.wearable.series import Series
@@ -17,12 +19,12 @@ class History(msgspec.Struct, array_like=True):
     gaps: dict[str, Gaps] = {}
     last_day: int = 0
 
-    def forget_other_roles(self, context: tuple[str, ...], covariates: tuple[str, ...]) -> bool:
+    def forget_other_roles(self, settings: WearableSettings) -> bool:
         """Follow a change of configuration. Returns whether any feature's role has changed."""
         moved = (
-            self.tracks.keys() & {*context, *covariates}
-            | self.activities.keys() - context
-            | self.covariates.keys() - covariates
+            {name for name in self.tracks if not is_judged(name, settings)}
+            | self.activities.keys() - settings.context
+            | self.covariates.keys() - settings.covariates
         )
         for name in moved:
             for role in self.tracks, self.activities, self.covariates, self.gaps:

@@ -9,6 +9,7 @@ from driftward.arrays import Floats
 from driftward.config.wearable import WearableSettings
 from driftward.events.rows import Rows
 from driftward.monitors.judge import Judge, Source, Warmup
+from driftward.monitors.roles import is_judged
 from driftward.monitors.wearable.activity import Activity
 from driftward.monitors.wearable.acute import Lookout, post_lookout
 from driftward.monitors.wearable.budget import surge_bar
@@ -123,7 +124,7 @@ class WearableJudge(Judge[WearableState]):
     def _enrol(self, history: History, day: Day) -> None:
         """Give each feature its role, once a reading has shown what it holds."""
         settings, numeric = self._settings, self.source.windows.state.catalog.numeric
-        if history.forget_other_roles(settings.context, settings.covariates):
+        if history.forget_other_roles(settings):
             self.state.lookout = None
         for name in day.cells:
             if name in settings.context:
@@ -132,7 +133,7 @@ class WearableJudge(Judge[WearableState]):
             elif name in numeric and name in settings.covariates:
                 if name not in history.covariates:
                     history.covariates[name] = Series(keep=84)
-            elif name in numeric:
+            elif name in numeric and is_judged(name, settings):
                 if name not in history.tracks:
                     history.tracks[name], history.gaps[name] = Track(name), Gaps()
                 history.tracks[name] = history.tracks[name].identify(day)

@@ -35,6 +35,21 @@ def test_a_reference_is_found_beside_the_configuration():
 
 
 @pytest.mark.parametrize(
+    ("toml", "db"),
+    [
+        ('db = "ward.db"', "etc/ward.db"),
+        ('db = "postgresql://db.example/ward"', "postgresql://db.example/ward"),
+        ("", "driftward.db"),
+    ],
+)
+def test_so_is_a_database_file_that_it_names(toml, db):
+    Path("etc").mkdir()
+    Path("etc/a.toml").write_text(toml)
+
+    assert load_config("etc/a.toml").db == db
+
+
+@pytest.mark.parametrize(
     ("toml", "cause"),
     [
         (f"{WEARABLE}contxt = []", "contxt"),

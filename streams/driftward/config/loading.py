@@ -1,6 +1,7 @@
 """Finding the settings: flags first, then the environment and `.env`, then the TOML file."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from driftward.config.wearable import WearableSettings
 from driftward.errors import InputError
 
 PRESETS = {"quick": WindowSettings(pane=100, warmup=4, reference=20, current=2)}
+_CONNECTION = re.compile("://|=")  # a URL, or libpq's keywords
 
 
 def environment(name: str) -> str | None:
@@ -51,7 +53,8 @@ def _with_preset(settings: AnyMonitorSettings, preset: str | None) -> AnyMonitor
 
 def _read(path: Path) -> Config:
     try:
-        config = msgspec.convert(tomllib.loads(path.read_text(encoding="utf-8-sig")), Config)
+        given = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        config = msgspec.convert(given, Config)
     except OSError as error:
         raise InputError(f"Cannot read the configuration {path}: {error.strerror}.") from None
     except ValueError as error:
@@ -66,8 +69,10 @@ def _read(path: Path) -> Config:
         return replace(settings, reference=beside(settings.reference))
 
     kafka = config.kafka
+    names_a_file = "db" in given and not _CONNECTION.search(config.db)
     return replace(
         config,
+        db=beside(config.db) if names_a_file else config.db,
         kafka=replace(
             kafka,
             ca_file=beside(kafka.ca_file),

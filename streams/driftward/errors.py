@@ -13,6 +13,10 @@ class InputError(DriftwardError, ValueError):
     exit_code = 2
 
 
+class NotFoundError(InputError):
+    """No alarm, monitor, source or feature has this name."""
+
+
 class UnreachableError(DriftwardError):
     """The broker or the database does not answer, or refuses the credentials."""
 

@@ -26,8 +26,8 @@ def every_chart(name, values):
     return [
         line_chart(name, [Line(name, x, values, values, values)], thresholds=[limit], **extras),
         bar_chart(name, [Bar(name, value, note=name) for value in values], threshold=limit),
-        paired_histogram(name, sample, sample, x_label=name),
-        heat_map(name, [name], [name] * len(values), [values], threshold=limit),
+        paired_histogram(name, sample, sample),
+        heat_map(name, [name], [date(2026, 3, 2)] * len(values), [values], limit),
     ]
 
 

@@ -17,7 +17,6 @@ from driftward.notifications.signing import signed_headers
 from driftward.records.notifications import Delivery
 from driftward.records.pipeline import Outgoing
 from driftward.store import reviews, rows
-from driftward.store.database import open_database
 from tests.support.alarms import make_live, raise_alarm, stored
 from tests.support.commands import run
 from tests.support.receivers import TRICKLE, Receiver
@@ -31,15 +30,13 @@ def _secret(monkeypatch):
 
 
 @pytest.fixture
-def database(db_url):
-    with open_database(db_url, create=True) as opened:
-        yield make_live(opened)
+def database(database):
+    return make_live(database)
 
 
 @pytest.fixture
-def sqlite(tmp_path):
-    with open_database(str(tmp_path / "driftward.db"), create=True) as opened:
-        yield make_live(opened)
+def sqlite(sqlite):
+    return make_live(sqlite)
 
 
 def publish(database, **webhooks):

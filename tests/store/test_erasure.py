@@ -138,7 +138,7 @@ def test_a_subject_goes_from_scans_labels_windows_and_the_learned_reference(db_u
     succeed("replay", *files, "--db", db_url)
     assert tables_naming(db_url, GONE) == {"scans", "labels", "source_state"}
 
-    assert "Erased 15 scan(s)" in succeed("erase", "leeds", "--subject", GONE, "-y", "--db", db_url)
+    assert "Erased 15 scans" in succeed("erase", "leeds", "--subject", GONE, "-y", "--db", db_url)
     assert tables_naming(db_url, GONE) == set()
     assert len(read(db_url, Scan)) == len(read(db_url, Label)) == 285
 

@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from driftward.alarms.reviewing import AlreadyResolvedError, UnknownAlarmError
-from driftward.errors import InputError
+from driftward.alarms.reviewing import AlreadyResolvedError
+from driftward.errors import InputError, NotFoundError
 from driftward.records.alarms import Alarm, AlarmEvent
 from driftward.records.cohorts import IncidentAlarm
 from driftward.records.drift import Baseline
@@ -134,7 +134,7 @@ def test_a_bad_review_changes_nothing(sqlite, options, complaint):
 
 def test_unknown_ids_and_absurd_snoozes_are_refused(database):
     for alarm_id in "nope", "a\0", "\udcff":
-        with database.write() as connection, pytest.raises(UnknownAlarmError):
+        with database.write() as connection, pytest.raises(NotFoundError):
             reviews.acknowledge(connection, alarm_id, by="Ada")
     for length in timedelta(), timedelta(days=91):
         with pytest.raises(InputError, match="90 days"):

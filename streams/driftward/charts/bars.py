@@ -69,7 +69,7 @@ def bar_chart(
 
 
 def paired_histogram(
-    title: str, reference: Sample, current: Sample, *, x_label: str = "", height: int = 110
+    title: str, reference: Sample, current: Sample, *, height: int = 110
 ) -> Markup:
     """The share of each sample in common bins: the reference filled, the current one outlined.
 
@@ -97,7 +97,7 @@ def paired_histogram(
         y.label_width,
         12,
         axes.vertical_axis(y, top + 6, height),
-        axes.horizontal_axis(x, top + 6 + height, x_label),
+        axes.horizontal_axis(x, top + 6 + height),
         svg.stretched(len(edges) - 1, 1, top + 6, height, *outlines),
     )
     description = " ".join(
@@ -105,7 +105,7 @@ def paired_histogram(
         for (label, _), share in zip(styles, shares, strict=True)
         if share[peak := share.argmax()]
     )
-    return svg.chart(title, description, top + height + (48 if x_label else 31), [head, body])
+    return svg.chart(title, description, top + height + 31, [head, body])
 
 
 def _finite(sample: Sample) -> tuple[Floats, Ints]:

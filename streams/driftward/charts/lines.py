@@ -22,6 +22,7 @@ _SHAPES: dict[Tone, str] = {
     "critical": "M0-7L6 0 0 7-6 0z",
     "accent": "M-2-6h4v4h4v4H2v4h-4V2h-4v-4h4z",
 }
+_HEIGHT = 170  # pixels, of the area between the axes
 _UNITS = 1000  # of the stretched box in which paths are drawn
 
 
@@ -49,20 +50,18 @@ class Period(NamedTuple):
     start: Position
     end: Position
     label: str
-    tone: Tone = "muted"
 
 
 class _Plot(NamedTuple):
     x: Scale
     y: Scale
     top: float
-    height: float
 
     def across(self, position: Position) -> str:
         return percent(self.x.share(axes.coordinate(position)))
 
     def down(self, value: float) -> float:
-        return self.top + self.height * (1 - min(max(self.y.share(value), 0.0), 1.0))
+        return self.top + _HEIGHT * (1 - min(max(self.y.share(value), 0.0), 1.0))
 
 
 def line_chart(
@@ -75,7 +74,6 @@ def line_chart(
     x_label: str = "",
     y_range: tuple[float, float] | None = None,
     shares: bool = False,
-    height: int = 170,
 ) -> Markup:
     """`x` ascends, in numbers, dates or times. Name the unit in `title`; `shares` shows percent."""
     ys = [np.array(part, float) for line in lines for part in line[2:5] if part is not None]
@@ -84,19 +82,19 @@ def line_chart(
     marked = [t.value for t in thresholds] + [m.y for m in markers if m.y is not None]
     y = axes.number_scale(*y_range or _extent([*ys, np.array(marked)]), widen=True, shares=shares)
     head, top = svg.heading(title, _keys(lines, markers, periods, thresholds))
-    plot = _Plot(_x_scale(lines, markers, periods), y, top + 6, height)
+    plot = _Plot(_x_scale(lines, markers, periods), y, top + 6)
     body = svg.inset(
         y.label_width,
         18,
         *(_period(period, plot) for period in periods),
-        axes.vertical_axis(y, plot.top, height),
-        axes.horizontal_axis(plot.x, plot.top + height, x_label),
+        axes.vertical_axis(y, plot.top, _HEIGHT),
+        axes.horizontal_axis(plot.x, plot.top + _HEIGHT, x_label),
         *(_line(line, index, plot) for index, line in enumerate(lines)),
         *(_threshold(threshold, index, plot) for index, threshold in enumerate(thresholds)),
         *(_marker(marker, plot) for marker in markers),
     )
     description = " ".join(_describe(line) for line in lines)
-    return svg.chart(title, description, plot.top + height + (42 if x_label else 25), [head, body])
+    return svg.chart(title, description, plot.top + _HEIGHT + (42 if x_label else 25), [head, body])
 
 
 def _extent(columns: Sequence[Floats]) -> tuple[float, float]:
@@ -162,7 +160,7 @@ def _line(line: Line, index: int, plot: _Plot) -> str:
     if dots := "".join(f"M{_points(x[run], y[run])}h.01" for run in runs if len(y[run]) == 1):
         dot = {"stroke": stroke["stroke"], "stroke_width": 6, "stroke_linecap": "round"}
         parts.append(element("path", d=dots, **pen, **dot))
-    return svg.stretched(_UNITS, _UNITS, plot.top, plot.height, *parts)
+    return svg.stretched(_UNITS, _UNITS, plot.top, _HEIGHT, *parts)
 
 
 def _runs(values: Floats) -> list[slice]:
@@ -180,14 +178,14 @@ def _points(x: Floats, y: Floats) -> str:
 
 
 def _shade(period: Period, **box: object) -> str:
-    colour = COLOURS[period.tone]
+    colour = COLOURS["muted"]
     return element("rect", svg.tooltip(period.label), fill=colour, fill_opacity=0.16, **box)
 
 
 def _period(period: Period, plot: _Plot) -> str:
     start, end = (plot.x.share(axes.coordinate(position)) for position in period[:2])
     width = percent(max(end - start, 0.003))
-    return _shade(period, x=percent(start), width=width, y=plot.top, height=plot.height)
+    return _shade(period, x=percent(start), width=width, y=plot.top, height=_HEIGHT)
 
 
 def _threshold(threshold: Threshold, index: int, plot: _Plot) -> str:
@@ -202,7 +200,7 @@ def _shape(tone: Tone) -> str:
 def _marker(marker: Marker, plot: _Plot) -> str:
     parts = [svg.tooltip(marker.label), _shape(marker.tone)]
     if marker.y is None:
-        parts.append(element("line", y2=plot.height, stroke=COLOURS[marker.tone]))
+        parts.append(element("line", y2=_HEIGHT, stroke=COLOURS[marker.tone]))
     y = plot.top if marker.y is None else plot.down(marker.y)
     return element("svg", *parts, x=plot.across(marker.x), y=y, overflow="visible")
 

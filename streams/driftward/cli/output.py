@@ -3,7 +3,10 @@
 import shutil
 import sys
 import textwrap
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 import typer
 
@@ -12,6 +15,8 @@ from driftward.printable import printable
 
 if TYPE_CHECKING:
     from driftward.records.alarms import AlarmEvent
+
+T = TypeVar("T")
 
 _COLOURS = {"info": "blue", "warning": "yellow", "critical": "red"}
 
@@ -25,6 +30,15 @@ def print_json(value: object) -> None:
     import msgspec
 
     typer.echo(msgspec.json.encode(value))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, text: int) -> None:
+    """The first `text` columns are set to the left, and the figures after them to the right."""
+    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = enumerate(zip(line, widths, strict=True))
+        say("  ".join(c.ljust(w) if at < text else c.rjust(w) for at, (c, w) in cells).rstrip())
 
 
 def print_alarm(message: "AlarmEvent", *, as_json: bool = False) -> None:
@@ -49,3 +63,21 @@ def confirm(question: str, yes: bool) -> None:
     if not sys.stdin.isatty():
         raise InputError(f"{question} Pass --yes to go ahead.")
     typer.confirm(printable(question), abort=True)
+
+
+def with_progress(work: Iterable[T], verb: str) -> Iterable[T]:
+    """The bar shows only on a terminal."""
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    return track(work, verb, console=console, transient=True, disable=not console.is_terminal)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn a failure to write this file into one line."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None

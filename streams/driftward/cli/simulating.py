@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from driftward.cli.output import say
+from driftward.cli.output import say, writing
 from driftward.config.common import Kind
 from driftward.config.deployment import Config
 from driftward.errors import InputError
@@ -67,9 +67,6 @@ def write_golden(path: Path, network: Network) -> None:
     embedding = rows.fields["embedding"]
     names = ["score", "label", *rows.names, *(f"embedding_{n}" for n in range(embedding.shape[1]))]
     table = np.column_stack([rows.fields["score"], reference.labels, rows.values.T, embedding])
-    try:
-        with path.open("x") as file:
-            np.savetxt(file, table, fmt="%.9g", delimiter=",", header=",".join(names), comments="")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    with writing(path), path.open("x") as file:
+        np.savetxt(file, table, fmt="%.9g", delimiter=",", header=",".join(names), comments="")
     say(f"Wrote {path}. Use it as a scan monitor's reference, with cutoff = {network.cutoff:.6g}")

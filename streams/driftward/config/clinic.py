@@ -4,8 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from driftward.config.common import Positive, Section, Share
-from driftward.config.governance import Chance
+from driftward.config.common import Chance, Positive, Section, Share
 
 Money = Annotated[float, Meta(ge=0, le=1e15)]
 

@@ -11,6 +11,7 @@ from driftward.times import DAY, HOUR, MINUTE, SECOND, WEEK
 
 Positive = Annotated[int, Meta(ge=1)]
 Share = Annotated[float, Meta(ge=0, le=1)]
+Chance = Annotated[float, Meta(gt=0, lt=1)]
 Duration = Annotated[str, Meta(pattern=r"^[1-9][0-9]{0,4}[smhdw]$")]
 
 _UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": WEEK}

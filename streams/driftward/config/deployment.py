@@ -7,9 +7,9 @@ from msgspec import Meta
 
 from driftward.config.common import Section
 from driftward.config.kafka import KafkaSettings
+from driftward.config.narrative import NarrativeSettings
 from driftward.config.notifications import Webhook
-from driftward.config.privacy import Retention
-from driftward.config.reports import NarrativeSettings
+from driftward.config.retention import Retention
 from driftward.config.scan import ScanSettings
 from driftward.config.wearable import WearableSettings
 

@@ -4,9 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from driftward.config.common import Positive, Section, Share
+from driftward.config.common import Chance, Positive, Section, Share
 
-Chance = Annotated[float, Meta(gt=0, lt=1)]
 # Above 0, so that a score of 0 is never drift.
 ScoreThreshold = Annotated[float, Meta(gt=0, le=1)]
 

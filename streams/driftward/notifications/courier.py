@@ -16,7 +16,7 @@ from driftward.notifications import queue
 from driftward.notifications.signing import secret_of, signed_headers
 from driftward.records.alarms import AlarmEvent
 from driftward.records.notifications import Delivery
-from driftward.store import rows
+from driftward.store.alarms import find_message
 from driftward.store.database import Database
 
 log = logging.getLogger(__name__)
@@ -63,10 +63,7 @@ class Courier:
         lease = timedelta(seconds=self._webhook.timeout) + _LEASE_MARGIN
         with self._database.write() as connection:
             if delivery := queue.claim(connection, self._name, self._clock(), lease):
-                own = rows.select(
-                    AlarmEvent, alarm_id=delivery.alarm_id, sequence=delivery.sequence
-                )
-                for message in rows.fetch(connection, AlarmEvent, own):
+                if message := find_message(connection, delivery.alarm_id, delivery.sequence):
                     return delivery, message
                 queue.finish(connection, delivery)  # A reset has taken its message.
         return None

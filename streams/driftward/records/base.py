@@ -1,5 +1,6 @@
 """What every table row has in common."""
 
+from datetime import date
 from typing import Annotated, ClassVar, Literal
 
 import msgspec
@@ -13,6 +14,7 @@ def doc(text: str) -> msgspec.Meta:
 Kind = Literal["wearable", "scan"]
 MonitorName = Annotated[str, doc("The monitor's name in the configuration")]
 SourceId = Annotated[str, doc("The device or clinic")]
+Monday = Annotated[date, doc("The week's Monday, in the monitor's time zone")]
 Cohort = Annotated[dict[str, str], doc("The source's cohort fields, as last sent")]
 
 

@@ -1,14 +1,12 @@
 """What the clinic monitor finds each week, and the references that it judges by."""
 
-from datetime import date
 from typing import Annotated, Literal
 
-from driftward.records.base import MonitorName, Record, SourceId, doc
+from driftward.records.base import Monday, MonitorName, Record, SourceId, doc
 
 # In rising order of concern.
 Action = Literal["keep", "too_few", "no_estimate", "watch", "cannot_verify", "warn", "pull"]
 CutoffSource = Literal["configured", "referrals", "assumed"]
-Monday = Annotated[date, doc("The week's Monday, in the monitor's time zone")]
 
 
 class WeeklyPerformance(Record):

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Annotated
 
-from driftward.records.base import MonitorName, Record, SourceId, doc
+from driftward.records.base import Monday, MonitorName, Record, SourceId, doc
 
 FLEET = "fleet"  # the source under which findings about all of a monitor's sources are filed
 
@@ -29,7 +29,7 @@ class WeeklyCohort(Record):
     key = ("monitor", "week", "field", "value")
     hypertable_on = "week"
 
-    week: Annotated[date, doc("The week's Monday, in the monitor's time zone")]
+    week: Monday
     monitor: MonitorName
     source_id: Annotated[str, doc("cohort:FIELD=VALUE, the source of this cohort's incidents")]
     field: Annotated[str, doc("The cohort field, such as firmware")]

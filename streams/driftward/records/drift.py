@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Annotated, Literal
 
-from driftward.records.base import Cohort, MonitorName, Record, SourceId, doc
+from driftward.records.base import Cohort, Monday, MonitorName, Record, SourceId, doc
 
 # In rising order: a week takes the highest verdict that any of its panes had.
 Status = Literal[
@@ -26,7 +26,7 @@ class WeeklyDrift(Record):
     key = ("monitor", "source_id", "week", "feature")
     hypertable_on = "week"
 
-    week: Annotated[date, doc("The week's Monday, in the monitor's time zone")]
+    week: Monday
     monitor: MonitorName
     source_id: SourceId
     feature: Annotated[str, doc("The feature's name")]

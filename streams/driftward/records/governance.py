@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
-from driftward.records.base import MonitorName, Record, SourceId, doc
+from driftward.records.base import Monday, MonitorName, Record, SourceId, doc
 
 Level = Literal["unknown", "none", "minor", "moderate", "major"]
 Outcome = Literal[
@@ -18,7 +18,7 @@ class DriftScore(Record):
     key = ("monitor", "source_id", "week")
     hypertable_on = "week"
 
-    week: Annotated[date, doc("The week's Monday, in the monitor's time zone")]
+    week: Monday
     monitor: MonitorName
     source_id: SourceId
     drift_score: Annotated[float, doc("Features with p under alpha / features, as a share")]

@@ -1,9 +1,9 @@
 """What a wearable's model said, and how well that matched the labels."""
 
-from datetime import date, datetime
+from datetime import datetime
 from typing import Annotated
 
-from driftward.records.base import MonitorName, Record, SourceId, doc
+from driftward.records.base import Monday, MonitorName, Record, SourceId, doc
 from driftward.records.drift import Status
 
 
@@ -30,7 +30,7 @@ class WeeklyCalibration(Record):
     key = ("monitor", "source_id", "week")
     hypertable_on = "week"
 
-    week: Annotated[date, doc("The week's Monday, in the monitor's time zone")]
+    week: Monday
     monitor: MonitorName
     source_id: Annotated[str, doc("The device, or 'fleet' for all of them")]
     labels: Annotated[int, doc("Labelled events that have a score between 0 and 1")]

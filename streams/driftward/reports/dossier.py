@@ -13,7 +13,6 @@ from driftward.records.cohorts import FLEET
 from driftward.records.drift import CohortChange, WeeklyDrift
 from driftward.records.model import ScoreLevel, WeeklyCalibration
 from driftward.records.wearable import DailyLevel
-from driftward.times import monday_of, to_date
 
 # A week's AUC has a standard deviation of about 0.05, so this is clear of an ordinary week's 0.5.
 _UNUSUAL_AUC = 0.62
@@ -110,4 +109,4 @@ class Dossier(msgspec.Struct):
 
 
 def week_of(day: date) -> date:
-    return to_date(monday_of((day - to_date(0)).days))
+    return day - timedelta(days=day.weekday())

@@ -1,13 +1,12 @@
 """Reading an alarm's dossier from the database, and drawing the report's content from it."""
 
 from datetime import UTC, datetime, time
-from operator import attrgetter
 from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
-from driftward.records.alarms import Alarm, AlarmEvent
+from driftward.records.alarms import Alarm
 from driftward.records.base import Record
 from driftward.records.cases import Scan
 from driftward.records.clinic import WeeklyPerformance
@@ -20,6 +19,7 @@ from driftward.reports.dossier import WEEK, Dossier, ScanGroup
 from driftward.reports.incident import Incident
 from driftward.reports.plots import draw_plots
 from driftward.store import rows
+from driftward.store.alarms import messages_of
 from driftward.store.incidents import incident_of, linked_alarms
 from driftward.store.monitors import stored_settings
 from driftward.store.reviews import find_alarm
@@ -53,12 +53,11 @@ def gather_incident(connection: sa.Connection, alarm_id: str) -> Incident:
 
 def read_dossier(connection: sa.Connection, alarm: Alarm) -> Dossier:
     settings = stored_settings(connection).get(alarm.monitor)
-    messages = rows.fetch(connection, AlarmEvent, rows.select(AlarmEvent, alarm_id=alarm.alarm_id))
     dossier = Dossier(
         alarm,
         settings.kind if settings else None,
         settings.timezone if settings else "UTC",
-        sorted(messages, key=attrgetter("sequence")),
+        messages_of(connection, alarm.alarm_id),
     )
     own = {"monitor": alarm.monitor, "source_id": alarm.source_id}
     # A clinic's onset is found by going back through its weeks, however far that is.

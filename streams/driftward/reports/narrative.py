@@ -6,7 +6,7 @@ from typing import Annotated
 import httpx
 import msgspec
 
-from driftward.config.reports import NarrativeSettings
+from driftward.config.narrative import NarrativeSettings
 from driftward.errors import DriftwardError
 from driftward.printable import printable
 from driftward.reports.figures import number

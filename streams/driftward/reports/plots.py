@@ -7,8 +7,8 @@ from itertools import accumulate
 
 from driftward.charts import Line, Marker, Threshold, line_chart
 from driftward.records.drift import WeeklyDrift
-from driftward.records.wearable import DailyLevel
 from driftward.reports.dossier import Dossier
+from driftward.reports.lines import level_and_baseline, weekly_estimate, weekly_median
 
 _MOST_FEATURES = 3
 
@@ -26,27 +26,18 @@ def draw_plots(dossier: Dossier) -> list[str]:
         if dossier.alarm.kind == "data_quality" and any(row.missing for row in weeks):
             plots.append(_missing_plot(feature, weeks, markers))
         if any(row.level is not None for row in days) and "statistic" not in dossier.evidence:
-            plots.append(_daily_plot(feature, days, markers))
+            title = f"{feature}, day by day"
+            plots.append(line_chart(title, level_and_baseline(days), markers=markers))
         elif weeks:
             plots.append(_weekly_plot(feature, weeks, markers))
     return list(map(str.__str__, plots))  # Markup is a subclass, which JSON encoders refuse.
 
 
-def _daily_plot(feature: str, days: list[DailyLevel], markers: list[Marker]) -> str:
-    x = [row.day for row in days]
-    low, high = [row.low for row in days], [row.high for row in days]
-    usual = Line("Baseline and usual range", x, [row.baseline for row in days], low, high, "muted")
-    level = Line("Daily level", x, [row.level for row in days], tone="main")
-    return line_chart(f"{feature}, day by day", [level, usual], markers=markers)
-
-
 def _weekly_plot(feature: str, weeks: list[WeeklyDrift], markers: list[Marker]) -> str:
-    x = [row.week for row in weeks]
     if all(row.p50 is None for row in weeks):  # Categories have no median.
-        line = Line("PSI against the reference", x, [row.psi for row in weeks])
+        line = Line("PSI against the reference", [w.week for w in weeks], [w.psi for w in weeks])
     else:
-        low, high = [row.p05 for row in weeks], [row.p95 for row in weeks]
-        line = Line("Median, and 5th to 95th percentile", x, [row.p50 for row in weeks], low, high)
+        line = weekly_median(weeks)
     return line_chart(f"{feature}, week by week", [line], markers=markers)
 
 
@@ -80,13 +71,11 @@ def _model_plots(dossier: Dossier, markers: list[Marker]) -> Iterator[str]:
 
 def _clinic_plots(dossier: Dossier, markers: list[Marker]) -> Iterator[str]:
     weeks = dossier.performance
-    x = [row.week for row in weeks]
     if any(row.estimate is not None for row in weeks):
-        low, high = [row.estimate_low for row in weeks], [row.estimate_high for row in weeks]
         standard = dossier.evidence.get("standard")
         yield line_chart(
             "Catch rate, where it can be estimated",
-            [Line("Estimate and 90% band", x, [row.estimate for row in weeks], low, high)],
+            [weekly_estimate(weeks)],
             markers=markers,
             thresholds=[Threshold(standard, "Standard")] if standard else [],
             shares=True,
@@ -94,7 +83,7 @@ def _clinic_plots(dossier: Dossier, markers: list[Marker]) -> Iterator[str]:
     if any(row.auc is not None for row in weeks):
         yield line_chart(
             "How unlike the reference the scans are",
-            [Line("Classifier AUC", x, [row.auc for row in weeks])],
+            [Line("Classifier AUC", [row.week for row in weeks], [row.auc for row in weeks])],
             markers=markers,
             thresholds=[Threshold(0.5, "Alike")],
             y_range=(0.3, 1),

@@ -15,6 +15,16 @@ def alarm_messages(connection: sa.Connection, *where: sa.ColumnElement[bool]) ->
     return rows.fetch(connection, AlarmEvent, query.order_by("time", "sequence", "alarm_id"))
 
 
+def messages_of(connection: sa.Connection, alarm_id: str) -> list[AlarmEvent]:
+    query = rows.select(AlarmEvent, alarm_id=alarm_id).order_by("sequence")
+    return rows.fetch(connection, AlarmEvent, query)
+
+
+def find_message(connection: sa.Connection, alarm_id: str, sequence: int) -> AlarmEvent | None:
+    query = rows.select(AlarmEvent, alarm_id=alarm_id, sequence=sequence)
+    return next(iter(rows.fetch(connection, AlarmEvent, query)), None)
+
+
 def is_open() -> sa.ColumnElement[bool]:
     alarms = table(Alarm).c
     still_open = sa.select(alarms.alarm_id).where(alarms.state != "resolved")

@@ -5,11 +5,12 @@ from datetime import date
 import msgspec
 import sqlalchemy as sa
 
+from driftward.errors import NotFoundError
 from driftward.records.alarms import Alarm
 from driftward.records.cohorts import CohortIncident, WeeklyCohort
 from driftward.store import rows
 from driftward.store.cohorts import latest_week
-from driftward.store.histories import NotFoundError, weeks_before
+from driftward.store.histories import weeks_before
 from driftward.store.listings import AlarmFilter, Page, Paging, alarms_query, list_records
 from driftward.store.schema import table
 

@@ -10,11 +10,11 @@ from driftward.config.common import Kind
 from driftward.engine.changes import Changes
 from driftward.engine.subjects import forget_subject
 from driftward.errors import StateError
-from driftward.records.alarms import AlarmEvent
 from driftward.records.cases import Label, Scan
 from driftward.records.pipeline import MonitorRow, Outgoing, Owner
 from driftward.records.reviews import Review
 from driftward.store import forgetting, rows, state
+from driftward.store.alarms import find_message
 from driftward.store.barring import Bar, Name
 from driftward.store.database import Database
 from driftward.store.schema import table
@@ -105,11 +105,11 @@ def _redact_notes(connection: sa.Connection, erased_id: str) -> None:
     mention = re.compile(rf"(?<![\w-]){re.escape(erased_id)}(?![\w-])")
     possible = rows.select(Review).where(table(Review).c.note.contains(erased_id, autoescape=True))
     for review in rows.fetch(connection, Review, possible):
-        key = {"alarm_id": review.alarm_id, "sequence": review.sequence}
         written, review.note = review.note, mention.sub("[erased]", review.note)
-        for message in rows.fetch(connection, AlarmEvent, rows.select(AlarmEvent, **key)):
+        if message := find_message(connection, review.alarm_id, review.sequence):
             message.summary = message.summary.removesuffix(written) + review.note
             message.evidence["review"]["note"] = review.note
             rows.write(connection, [review, message])
+            key = {"alarm_id": review.alarm_id, "sequence": review.sequence}
             unsent = sa.update(table(Outgoing)).filter_by(**key)
             connection.execute(unsent.values(message=msgspec.json.encode(message).decode()))

@@ -7,7 +7,7 @@ import msgspec
 import sqlalchemy as sa
 
 from driftward.engine.head import read_head
-from driftward.errors import InputError
+from driftward.errors import NotFoundError
 from driftward.records.alarms import Alarm
 from driftward.records.base import Record
 from driftward.records.drift import SourceStatus, WeeklyDrift
@@ -21,10 +21,6 @@ from driftward.windows.parts import Parts
 from driftward.windows.reference import ReferenceWindow
 
 R = TypeVar("R", bound=Record)
-
-
-class NotFoundError(InputError):
-    """No monitor, source or feature has this name."""
 
 
 class History(msgspec.Struct):

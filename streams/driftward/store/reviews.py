@@ -6,11 +6,13 @@ import msgspec
 import sqlalchemy as sa
 
 from driftward.alarms import reviewing
+from driftward.errors import NotFoundError
 from driftward.monitors.cohorts.silence import SILENCE
 from driftward.records.alarms import Alarm, AlarmEvent, AlarmKind
 from driftward.records.reviews import Action, Review, Verdict
 from driftward.stats.intervals import wilson
 from driftward.store import rows, state
+from driftward.store.alarms import messages_of
 from driftward.store.books import stored_book
 from driftward.store.database import Database
 from driftward.store.incidents import linked_alarms
@@ -35,7 +37,7 @@ def find_alarm(connection: sa.Connection, alarm_id: str) -> Alarm:
     if reviewing.is_storable(alarm_id):
         for alarm in rows.fetch(connection, Alarm, rows.select(Alarm, alarm_id=alarm_id)):
             return alarm
-    raise reviewing.UnknownAlarmError(
+    raise NotFoundError(
         f"There is no alarm {alarm_id!r}. `driftward alarms` lists them, with each id in brackets."
     )
 
@@ -85,7 +87,7 @@ def wake_snoozed(database: Database, now: datetime | None = None) -> list[AlarmE
                 if book.open.get(seen.rule) != seen:  # Someone got there first.
                     continue
                 reviewing.wake(book, seen, book.clock)
-            woken.append(_message(connection, seen.alarm_id, seen.sequence + 1))
+            woken.append(messages_of(connection, seen.alarm_id)[-1])
     return woken
 
 
@@ -155,9 +157,4 @@ def _review(
             book.tell_judges(alarm.rule, new_baseline)
         reviewing.apply(book, alarm, review, book.clock)
     rows.write(connection, [review])
-    return _message(connection, alarm_id, review.sequence)
-
-
-def _message(connection: sa.Connection, alarm_id: str, sequence: int) -> AlarmEvent:
-    query = rows.select(AlarmEvent, alarm_id=alarm_id, sequence=sequence)
-    return rows.fetch(connection, AlarmEvent, query)[0]
+    return messages_of(connection, alarm_id)[-1]

@@ -3,12 +3,13 @@
 from fastapi import APIRouter, Request, Response
 
 from driftward.config.common import Kind
+from driftward.errors import NotFoundError
 from driftward.records.alarms import Alarm
 from driftward.reports.gathering import gather_incident
 from driftward.reports.incident import Incident
 from driftward.store.clinic_views import ClinicHistory, ClinicsNow
 from driftward.store.cohort_views import Cohorts, read_cohorts
-from driftward.store.histories import DeviceHistory, NotFoundError
+from driftward.store.histories import DeviceHistory
 from driftward.store.listings import (
     ListedSource,
     Page,

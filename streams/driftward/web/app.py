@@ -13,11 +13,10 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.staticfiles import StaticFiles
 
 from driftward import limits
-from driftward.alarms.reviewing import AlreadyResolvedError, UnknownAlarmError
+from driftward.alarms.reviewing import AlreadyResolvedError
 from driftward.config.deployment import Config
-from driftward.errors import DriftwardError, InputError
+from driftward.errors import DriftwardError, InputError, NotFoundError
 from driftward.store.database import Database
-from driftward.store.histories import NotFoundError
 from driftward.store.reviews import wake_snoozed
 from driftward.web import actions, api, pages
 from driftward.web.access import Access
@@ -31,7 +30,6 @@ log = logging.getLogger(__name__)
 _SECONDS_BETWEEN_WAKINGS = 5
 _STATUSES = {  # the first that fits
     NotFoundError: 404,
-    UnknownAlarmError: 404,
     AlreadyResolvedError: 409,
     InputError: 422,
     DriftwardError: 503,

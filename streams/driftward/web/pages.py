@@ -8,12 +8,12 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 
+from driftward.errors import NotFoundError
 from driftward.records.cohorts import FLEET
 from driftward.records.governance import Decision
 from driftward.reports.gathering import gather_incident
 from driftward.reports.rendering import CONTENT_POLICY, as_html
 from driftward.store.cohort_views import read_cohorts
-from driftward.store.histories import NotFoundError
 from driftward.store.listings import AlarmFilter, list_alarms, list_sources, monitors_in_use
 from driftward.store.reviews import predictive_values
 from driftward.store.status import monitor_statuses, read_status, topic_statuses
@@ -78,12 +78,7 @@ def devices(
 
 @router.get("/device")
 def device(request: Request, found: queries.OneDevice) -> Response:
-    return page(
-        request,
-        "device.html",
-        device=found,
-        charts=plots.device_charts(found),
-    )
+    return page(request, "device.html", device=found, charts=plots.device_charts(found))
 
 
 @router.get("/clinics")

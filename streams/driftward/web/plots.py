@@ -12,6 +12,7 @@ from driftward.charts import Bar, Line, Marker, Period, Sample, Threshold
 from driftward.records.alarms import Alarm
 from driftward.records.cohorts import WeeklyCohort
 from driftward.records.drift import WeeklyDrift
+from driftward.reports.lines import level_and_baseline, weekly_estimate, weekly_median
 from driftward.store.clinic_views import ClinicHistory
 from driftward.store.histories import Counts, DeviceHistory, Distributions
 from driftward.web.wording import words
@@ -31,9 +32,7 @@ def device_charts(device: DeviceHistory) -> Iterator[Markup]:
     if any(day.level is not None for day in device.days):
         yield _trend(device)
     if any(week.p50 is not None for week in weeks):
-        median, low, high = zip(*((week.p50, week.p05, week.p95) for week in weeks), strict=True)
-        line = Line("Median, with 5th to 95th percentile", x, median, low, high)
-        yield charts.line_chart("All readings, by week", [line])
+        yield charts.line_chart("All readings, by week", [weekly_median(weeks)])
     if device.distributions:
         yield _distributions(device.distributions)
     lines = [Line("PSI", x, [w.psi for w in weeks]), Line("KS", x, [w.ks for w in weeks])]
@@ -46,13 +45,10 @@ def clinic_charts(clinic: ClinicHistory) -> Iterator[Markup]:
     x = [row.week for row in rows]
     unverified = [week.performance.week for week in clinic.weeks if week.cannot_verify]
     if any(row.estimate is not None for row in rows):
-        band = [row.estimate_low for row in rows], [row.estimate_high for row in rows]
+        belief = Line("Belief", x, [row.belief for row in rows], tone="accent")
         yield charts.line_chart(
             "Catch rate, estimated without labels",
-            [
-                Line("Week, 90% band", x, [row.estimate for row in rows], *band),
-                Line("Belief", x, [row.belief for row in rows], tone="accent"),
-            ],
+            [weekly_estimate(rows), belief],
             periods=_periods(unverified, _WEEK, "Cannot verify", last=x[-1]),
             thresholds=[Threshold(clinic.standard, "Standard")],
             y_range=(0, 1),
@@ -97,22 +93,17 @@ def psi_heat_map(drift: Sequence[WeeklyDrift]) -> Markup:
     shown, weeks = sorted(features[:_MOST_FEATURES]), sorted({week.week for week in drift})
     some = f" (the {len(shown)} highest of {len(features)})" if len(features) > len(shown) else ""
     values = [[psi.get((feature, week)) for week in weeks] for feature in shown]
-    return charts.heat_map(
-        f"PSI by feature and week{some}", shown, weeks, values, threshold=_HIGH_PSI
-    )
+    return charts.heat_map(f"PSI by feature and week{some}", shown, weeks, values, _HIGH_PSI)
 
 
 def _trend(device: DeviceHistory) -> Markup:
-    days, x = device.days, [day.day for day in device.days]
-    usual = [day.baseline for day in days], [day.low for day in days], [day.high for day in days]
+    days = device.days
+    frozen = [day.day for day in days if day.frozen]
     return charts.line_chart(
         "Daily level, at like activity and hour",
-        [
-            Line("Level", x, [day.level for day in days]),
-            Line("Baseline and usual range", x, *usual, tone="good"),
-        ],
-        markers=_alarm_markers(device.history.alarms.items, device.feature, x[0]),
-        periods=_periods([day.day for day in days if day.frozen], _DAY, "Baseline frozen", x[-1]),
+        level_and_baseline(days),
+        markers=_alarm_markers(device.history.alarms.items, device.feature, days[0].day),
+        periods=_periods(frozen, _DAY, "Baseline frozen", last=days[-1].day),
     )
 
 

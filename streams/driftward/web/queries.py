@@ -9,18 +9,18 @@ from msgspec.structs import replace
 
 from driftward.config.clinic import Costs
 from driftward.config.scan import ScanSettings
+from driftward.errors import NotFoundError
 from driftward.records.alarms import Alarm, AlarmEvent, AlarmKind, Severity
 from driftward.records.reviews import Review
 from driftward.store import rows
-from driftward.store.alarms import alarm_messages
+from driftward.store.alarms import messages_of
 from driftward.store.clinic_views import ClinicHistory, ClinicsNow, read_clinic, read_clinics
 from driftward.store.database import Database
-from driftward.store.histories import DeviceHistory, NotFoundError, read_device, read_history
+from driftward.store.histories import DeviceHistory, read_device, read_history
 from driftward.store.incidents import incident_of
 from driftward.store.listings import AlarmFilter, Paging, Standing, list_sources
 from driftward.store.monitors import stored_settings
 from driftward.store.reviews import find_alarm
-from driftward.store.schema import table
 
 Search = Annotated[str, Query(max_length=200, description="Words that must all occur")]
 Cost = Annotated[float | None, Query(ge=0, le=1e15, description="Default: the monitor's own")]
@@ -73,11 +73,10 @@ Prices = Annotated[dict[str, float], Depends(_prices)]
 def _alarm(database: Store, alarm_id: str) -> AlarmHistory:
     with database.read() as connection:
         alarm = find_alarm(connection, alarm_id)
-        messages = alarm_messages(connection, table(AlarmEvent).c.alarm_id == alarm_id)
         reviews = rows.select(Review, alarm_id=alarm_id).order_by("sequence")
         return AlarmHistory(
             alarm=alarm,
-            messages=sorted(messages, key=lambda message: message.sequence),
+            messages=messages_of(connection, alarm_id),
             reviews=rows.fetch(connection, Review, reviews),
             incident=incident_of(connection, alarm_id),
         )

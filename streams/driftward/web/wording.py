@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import date, datetime
 from typing import Any
 
+from driftward.files.tally import counted
 from driftward.reports.figures import number
 
 NOTHING = "–"
@@ -45,10 +46,6 @@ def day(moment: date | None) -> str:
 
 def minute(moment: datetime | None) -> str:
     return f"{day(moment)}, {moment:%H:%M} UTC" if moment else NOTHING
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _formatted(spec: str) -> Callable[[float | None], str]:

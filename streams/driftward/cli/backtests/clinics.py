@@ -5,15 +5,14 @@ from typing import Annotated
 
 import typer
 
+from driftward.cli.backtests import FIRST_UNTUNED_SEED
 from driftward.cli.costs import MissCost, ReferralCost, ReviewCost, describe, with_flags
 from driftward.cli.options import ConfigFile, Json
-from driftward.cli.output import print_json, say
-from driftward.cli.tables import print_table
+from driftward.cli.output import print_json, print_table, say, with_progress, writing
+from driftward.cli.tables import scan_monitor
 from driftward.errors import InputError
 
 app = typer.Typer()
-
-_FIRST_UNTUNED_SEED = 1000
 
 
 @app.command()
@@ -29,7 +28,7 @@ def clinics(
         typer.Option(metavar="COLUMN", help="Names FILE's populations. Default: its text column."),
     ] = None,
     replays: Annotated[int, typer.Option(min=1, max=1000)] = 100,
-    seed: Annotated[int, typer.Option(min=0, help="The first replay's.")] = _FIRST_UNTUNED_SEED,
+    seed: Annotated[int, typer.Option(min=0, help="The first replay's.")] = FIRST_UNTUNED_SEED,
     miss_cost: MissCost = None,
     referral_cost: ReferralCost = None,
     review_cost: ReviewCost = None,
@@ -42,32 +41,25 @@ def clinics(
     The first scan monitor in the configuration gives the costs and thresholds.
     """
     from msgspec.structs import replace
-    from rich.console import Console
-    from rich.progress import track
 
     from driftward.backtest import clinic_report
     from driftward.backtest.clinic_data import read_populations
     from driftward.backtest.clinics import backtest_clinics
     from driftward.config.loading import load_config
-    from driftward.config.scan import ScanSettings
     from driftward.simulate.clinic_cases import simulated_populations
 
     if file is None and (validation or group):
         raise InputError("--validation and --group need a FILE of scores and labels.")
     if plot and (plot.suffix.lower() != ".svg" or not plot.parent.is_dir()):
         raise InputError(f"--plot takes an .svg file in a folder that exists, and not {plot}.")
-    monitors = load_config(config).monitors.values()
-    settings = next((each for each in monitors if isinstance(each, ScanSettings)), ScanSettings())
+    _, settings = scan_monitor(load_config(config), None)
     costs = with_flags(settings.costs, miss_cost, referral_cost, review_cost)
     populations = read_populations(file, validation, group) if file else simulated_populations()
-    console = Console(stderr=True)
     result = backtest_clinics(
         populations,
         replace(settings, costs=costs),
         range(seed, seed + replays),
-        lambda seeds: track(
-            seeds, "Replaying", console=console, transient=True, disable=not console.is_terminal
-        ),
+        lambda seeds: with_progress(seeds, "Replaying"),
     )
     if as_json:
         print_json(result)
@@ -78,7 +70,5 @@ def clinics(
             say()
             print_table(header, rows, text=1)
     if plot:
-        try:
+        with writing(plot):
             plot.write_text(clinic_report.plot(result), encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"Cannot write {plot}: {error.strerror}.") from None

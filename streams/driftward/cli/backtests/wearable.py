@@ -1,15 +1,17 @@
 """`driftward backtest wearable`."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from driftward.cli.backtests import FIRST_UNTUNED_SEED
 from driftward.cli.options import ConfigFile, Json
-from driftward.cli.output import print_json, say
+from driftward.cli.output import print_json, print_table, say, with_progress
 from driftward.cli.reading import with_reading_flags
 from driftward.errors import InputError
 from driftward.files.options import ReadOptions
@@ -20,9 +22,6 @@ if TYPE_CHECKING:
     from driftward.events.rows import Rows
 
 app = typer.Typer()
-T = TypeVar("T")
-
-_FIRST_UNTUNED_SEED = 1000
 
 
 @app.command()
@@ -44,7 +43,7 @@ def wearable(
     stride: Annotated[int, typer.Option(min=1, help="Days between onsets.")] = 1,
     device_years: Annotated[int, typer.Option(min=0, help="Healthy ones to simulate.")] = 20,
     each_fault: Annotated[int, typer.Option(min=0, help="Devices to simulate for a fault.")] = 10,
-    seed: Annotated[int, typer.Option(min=0)] = _FIRST_UNTUNED_SEED,
+    seed: Annotated[int, typer.Option(min=0)] = FIRST_UNTUNED_SEED,
     prevalence: Annotated[
         float, typer.Option(help="The share of devices with a real change in any one week.")
     ] = 0.01,
@@ -56,7 +55,6 @@ def wearable(
     from driftward.backtest.wearable_recorded import RecordedBacktest
     from driftward.backtest.wearable_report import tables
     from driftward.cli.recordings import with_context
-    from driftward.cli.tables import print_table
     from driftward.config.loading import load_config
 
     if not 0 < prevalence < 1:
@@ -67,12 +65,12 @@ def wearable(
     monitor, settings = _wearable_monitor(deployment, options.monitor)
     if files:
         recorded = RecordedBacktest(settings, raised, by, first_onset, stride)
-        for rows in _progress(_devices(files, deployment, options, monitor)):
+        for rows in with_progress(_devices(files, deployment, options, monitor), "Replaying"):
             recorded.run(rows)
         result = recorded.result(prevalence)
     else:
         simulated = FleetBacktest(settings, seed)
-        for step in _progress(simulated.steps(device_years, each_fault)):
+        for step in with_progress(simulated.steps(device_years, each_fault), "Replaying"):
             step()
         result = simulated.result(prevalence)
     if as_json:
@@ -103,21 +101,9 @@ def _wearable_monitor(config: "Config", wanted: str | None) -> tuple[str, "Weara
 def _devices(
     files: list[Path], config: "Config", options: ReadOptions, monitor: str
 ) -> Iterator["Rows"]:
-    from dataclasses import replace
-
     from driftward.events.rows import concatenate
     from driftward.files.recording import open_recording
 
     with open_recording(files, config, replace(options, monitor=monitor)) as recording:
         for _, pieces in groupby(recording.events(), key=lambda piece: piece[1]):
             yield concatenate([rows for _, _, rows in pieces])
-
-
-def _progress(work: Iterable[T]) -> Iterable[T]:
-    from rich.console import Console
-    from rich.progress import track
-
-    console = Console(stderr=True)
-    return track(
-        work, "Replaying", console=console, transient=True, disable=not console.is_terminal
-    )

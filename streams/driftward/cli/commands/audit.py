@@ -4,9 +4,8 @@ from typing import Annotated
 
 import typer
 
-from driftward.cli.options import ConfigFile, Db, Json, OnlyMonitor, OnlySource
-from driftward.cli.output import print_json, say
-from driftward.cli.tables import print_table
+from driftward.cli.options import ConfigFile, Db, Json, OnlyMonitor, OnlySource, named_database
+from driftward.cli.output import print_json, print_table, say
 from driftward.errors import InputError
 
 app = typer.Typer()
@@ -23,11 +22,9 @@ def audit(
     config: ConfigFile = None,
 ) -> None:
     """List the stored decisions on models. With --json, export one whole audit record a line."""
-    from driftward.config.loading import load_config
     from driftward.monitors.governance.audit import exported
     from driftward.records.governance import Decision
     from driftward.store import rows
-    from driftward.store.database import open_database
 
     wanted = {
         "decision_id": decision_id,
@@ -36,7 +33,7 @@ def audit(
         "model_version": model_version,
     }
     query = rows.select(Decision, **{key: text for key, text in wanted.items() if text is not None})
-    with open_database(load_config(config, db=db).db) as database, database.read() as connection:
+    with named_database(db, config) as database, database.read() as connection:
         decisions = rows.fetch(connection, Decision, query.order_by("time", "decision_id"))
     if decision_id and not decisions:
         raise InputError(f"There is no decision {decision_id!r} in {database.name}.")

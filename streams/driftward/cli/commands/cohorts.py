@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from driftward.cli.options import ConfigFile, Db, Json, OnlyMonitor
-from driftward.cli.output import print_json, say
-from driftward.cli.tables import print_table
+from driftward.cli.options import ConfigFile, Db, Json, OnlyMonitor, named_database
+from driftward.cli.output import print_json, print_table, say
 from driftward.errors import InputError
 
 if TYPE_CHECKING:
@@ -34,12 +33,10 @@ def cohorts(
     as_json: Json = False,
 ) -> None:
     """Show each cohort's weekly rates of drift and alarms, and the incidents that devices share."""
-    from driftward.config.loading import load_config
     from driftward.store.cohorts import cohort_weeks
-    from driftward.store.database import open_database
     from driftward.store.incidents import incidents
 
-    with open_database(load_config(config, db=db).db) as database, database.read() as connection:
+    with named_database(db, config) as database, database.read() as connection:
         every = cohort_weeks(connection, weeks=weeks)
         shared = incidents(connection, monitor)
     rates = _only(_only(every, "monitor", monitor), "field", field)

@@ -8,7 +8,7 @@ import typer
 
 from driftward.cli import reading, tables
 from driftward.cli.options import ConfigFile, Json
-from driftward.cli.output import say
+from driftward.cli.output import print_table, say, writing
 from driftward.errors import InputError
 
 if TYPE_CHECKING:
@@ -90,10 +90,8 @@ def compare(
 def _write_report(path: Path, page: str, inputs: tuple[Path, Path]) -> None:
     if path.resolve() in (each.resolve() for each in inputs):
         raise InputError(f"--html would overwrite {path}, which is being compared.")
-    try:
+    with writing(path):
         path.write_text(page, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
     say(f"Wrote {path}", aside=True)
 
 
@@ -101,6 +99,6 @@ def _print(result: "Comparison") -> None:
     from driftward.comparison.columns import COLUMNS
 
     rows = ([cell(feature) for cell in COLUMNS.values()] for feature in result.ranked)
-    tables.print_table(list(COLUMNS), rows, text=2)
+    print_table(list(COLUMNS), rows, text=2)
     for line in ("", *result.remarks, result.summary):
         say(line)

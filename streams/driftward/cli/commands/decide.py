@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from driftward.cli.options import ConfigFile, Db, Json
-from driftward.cli.output import print_json, say
-from driftward.cli.tables import ScanMonitor, print_table, scan_monitor
+from driftward.cli.output import print_json, print_table, say
+from driftward.cli.tables import ScanMonitor, scan_monitor
 from driftward.errors import InputError
 
 if TYPE_CHECKING:

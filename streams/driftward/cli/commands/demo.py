@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from driftward.cli.output import print_alarm, say
+from driftward.files.tally import counted
 
 if TYPE_CHECKING:
     from driftward.drivers.demo import Act
@@ -69,7 +70,8 @@ def _tell(title: str, act: "Act") -> None:
     loud = (alarm for alarm in act.alarms if alarm.severity != "info")
     stray = {a.alarm_id for a in loud if not any(s.concerns(a.source_id) for s in act.stories)}
     typer.secho(f"\n* The other {act.sources - len(cast)}: no fault", bold=True)
-    say(f"    {len(stray)} false alarm(s) in all these weeks." if stray else "    No alarm.")
+    said = f"{counted(len(stray), 'false alarm')} in all these weeks" if stray else "No alarm"
+    say(f"    {said}.")
 
 
 def _tell_alarms(messages: "list[AlarmEvent]") -> None:

@@ -1,13 +1,13 @@
 """`driftward erase` and `prune`."""
 
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from driftward.cli.options import Broker, ConfigFile, Db, Yes
+from driftward.cli.options import ConfigFile, Db, IgnoredBroker, Yes, named_database
 from driftward.cli.output import confirm, say
 from driftward.errors import InputError
+from driftward.files.tally import counted
 
 if TYPE_CHECKING:
     from driftward.config.common import Kind
@@ -18,11 +18,6 @@ app = typer.Typer()
 _NOUNS = {"wearable": "device", "scan": "clinic"}
 
 
-class SourceKind(StrEnum):
-    WEARABLE = "wearable"
-    SCAN = "scan"
-
-
 @app.command()
 def erase(
     source: Annotated[str | None, typer.Argument(help="A device or a clinic.")] = None,
@@ -31,31 +26,29 @@ def erase(
         typer.Option(metavar="ID", help="Only this patient: at that clinic, or else at all."),
     ] = None,
     kind: Annotated[
-        SourceKind | None,
+        Literal["wearable", "scan"] | None,
         typer.Option(help="Needed if the id is both a device's and a clinic's, or not yet known."),
     ] = None,
     yes: Yes = False,
     db: Db = None,
     config: ConfigFile = None,
-    broker: Broker = None,
+    broker: IgnoredBroker = None,
 ) -> None:
     """Remove a person from the database for good, and refuse their events from now on.
 
     A running worker follows at once. Kafka's topics and your backups are not touched.
     """
     from driftward.alarms.reviewing import is_storable
-    from driftward.config.loading import load_config
-    from driftward.store.database import open_database
     from driftward.store.erasure import scrub
 
     ids = [each for each in (source, subject) if each is not None]
     if not ids or not all(each and is_storable(each) for each in ids):
         raise InputError("Name a device or a clinic to erase, or a patient with --subject.")
-    with open_database(load_config(config, db=db, broker=broker).db) as database:
+    with named_database(db, config) as database:
         if subject is None:
-            done = _erase_source(database, ids[0], kind.value if kind else None, yes)
+            done = _erase_source(database, ids[0], kind, yes)
         else:
-            done = _erase_subject(database, subject, source, kind is SourceKind.SCAN, yes)
+            done = _erase_subject(database, subject, source, kind == "scan", yes)
         scrub(database)
     say(f"{done} Copies may remain in Kafka, in your files and in backups.")
 
@@ -112,4 +105,4 @@ def _erase_subject(
     confirm(f"Erase {what} from {database.name}, and refuse their scans for good?", yes)
     with database.write(alone=True) as connection:
         scans = erasure.erase_subject(connection, subject, clinic)
-    return f"Erased {scans:,} scan(s) of {what}."
+    return f"Erased {counted(scans, 'scan')} of {what}."

@@ -1,30 +1,24 @@
 """`driftward report`."""
 
 import os
-from enum import StrEnum
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from driftward.cli.options import ConfigFile, Db, Json
-from driftward.cli.output import say
+from driftward.cli.output import say, writing
 from driftward.errors import InputError
 
 if TYPE_CHECKING:
-    from driftward.config.reports import NarrativeSettings
+    from driftward.config.narrative import NarrativeSettings
     from driftward.reports.incident import Incident
 
 app = typer.Typer()
 
-
-class Format(StrEnum):
-    MARKDOWN = "markdown"
-    HTML = "html"
-    JSON = "json"
-
-
-_BY_SUFFIX = {".html": Format.HTML, ".htm": Format.HTML, ".json": Format.JSON}
+Format = Literal["markdown", "html", "json"]
+_BY_SUFFIX: dict[str, Format] = {".html": "html", ".htm": "html", ".json": "json"}
 
 
 @app.command()
@@ -57,7 +51,7 @@ def report(
     if html and (output or form or as_json):
         raise InputError("--html names both file and format: leave out -o, --format and --json.")
     if html:
-        output, form = html, Format.HTML
+        output, form = html, "html"
     settings = load_config(config, db=db)
     if narrative and not settings.narrative:
         raise InputError("--narrative needs [narrative] in the configuration: `url` and `model`.")
@@ -67,8 +61,8 @@ def report(
         incident = gather_incident(connection, alarm_id)
     if narrative and settings.narrative:
         _add_narrative(incident, settings.narrative)
-    by_suffix = _BY_SUFFIX.get(output.suffix.lower() if output else "", Format.MARKDOWN)
-    content = _rendered(incident, Format.JSON if as_json else form or by_suffix)
+    by_suffix = _BY_SUFFIX.get(output.suffix.lower() if output else "", "markdown")
+    content = _rendered(incident, "json" if as_json else form or by_suffix)
     if output:
         _write(output, content)
     else:
@@ -90,16 +84,13 @@ def _rendered(incident: "Incident", form: Format) -> bytes:
 
     from driftward.reports.rendering import as_html, as_markdown
 
-    if form is Format.JSON:
+    if form == "json":
         return msgspec.json.encode(incident) + b"\n"
-    return (as_html if form is Format.HTML else as_markdown)(incident).encode()
+    return (as_html if form == "html" else as_markdown)(incident).encode()
 
 
 def _write(path: Path, content: bytes) -> None:
-    try:
-        # Only its owner may read it, as with the database that it comes from.
-        with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(content)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    # Only its owner may read it, as with the database that it comes from.
+    with writing(path), open(path, "wb", opener=partial(os.open, mode=0o600)) as file:
+        file.write(content)
     say(f"Wrote {path}.", aside=True)

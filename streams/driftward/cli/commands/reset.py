@@ -2,9 +2,18 @@
 
 import typer
 
-from driftward.cli.options import Broker, ConfigFile, Db, OnlyMonitor, OnlySource, Yes
+from driftward.cli.options import (
+    ConfigFile,
+    Db,
+    IgnoredBroker,
+    OnlyMonitor,
+    OnlySource,
+    Yes,
+    named_database,
+)
 from driftward.cli.output import confirm, say
 from driftward.errors import InputError
+from driftward.files.tally import counted
 
 app = typer.Typer()
 
@@ -16,15 +25,13 @@ def reset(
     yes: Yes = False,
     db: Db = None,
     config: ConfigFile = None,
-    broker: Broker = None,
+    broker: IgnoredBroker = None,
 ) -> None:
     """Forget state and results, so that the same events can be tried again.
 
     A running worker follows at once. Messages already read stay read: send them again.
     """
-    from driftward.config.loading import load_config
     from driftward.store import forgetting
-    from driftward.store.database import open_database
     from driftward.store.monitors import stored_settings
 
     scope = " of ".join(
@@ -32,7 +39,7 @@ def reset(
         for noun, name in (("source", source), ("monitor", monitor))
         if name is not None
     )
-    with open_database(load_config(config, db=db, broker=broker).db) as database:
+    with named_database(db, config) as database:
         what = f"the windows, results, labels and alarms of {scope or 'every source'}"
         confirm(f"Forget {what} in {database.name}?", yes)
         with database.write(alone=True) as connection:
@@ -40,4 +47,4 @@ def reset(
             is_known = source is None and monitor in (None, *stored_settings(connection))
             if not sources and not is_known:
                 raise InputError(f"There is no {scope} in {database.name}.")
-    say(f"Forgot {sources:,} source(s).")
+    say(f"Forgot {counted(sources, 'source')}.")

@@ -2,16 +2,16 @@
 
 import getpass
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import timedelta
-from enum import StrEnum
-from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from driftward.cli.options import Broker, ConfigFile, Db, Json
+from driftward.cli.options import ConfigFile, Db, IgnoredBroker, Json, flag_group, named_database
 from driftward.cli.output import print_alarm, print_json, say
 from driftward.errors import InputError
+from driftward.files.tally import counted
 
 if TYPE_CHECKING:
     from driftward.records.alarms import AlarmEvent
@@ -23,39 +23,42 @@ By = Annotated[str | None, typer.Option("--by", metavar="NAME", help="Default: y
 Note = Annotated[str, typer.Option("--note", "--reason", metavar="TEXT", help="For the record.")]
 
 
-class Verdict(StrEnum):
-    RIGHT = "right"
-    WRONG = "wrong"
-    UNSURE = "unsure"
+@dataclass(frozen=True, kw_only=True)
+class Reviewer:
+    """The flags that every step of a review takes."""
+
+    by: By = None
+    db: Db = None
+    config: ConfigFile = None
+    broker: IgnoredBroker = None
+    as_json: Json = False
+
+    def take(self, step: Callable[..., "AlarmEvent"], alarm_id: str, **details: object) -> None:
+        by = _login_name() if self.by is None else self.by
+        with named_database(self.db, self.config) as database, database.write() as connection:
+            message = step(connection, alarm_id, by=by, **details)
+        print_alarm(message, as_json=self.as_json)
+
+
+with_reviewer = flag_group(Reviewer, "reviewer")
 
 
 @app.command()
-def ack(
-    alarm_id: AlarmId,
-    note: Note = "",
-    by: By = None,
-    db: Db = None,
-    config: ConfigFile = None,
-    broker: Broker = None,
-    as_json: Json = False,
-) -> None:
+@with_reviewer
+def ack(reviewer: Reviewer, alarm_id: AlarmId, note: Note = "") -> None:
     """Say that you are looking into an alarm. It stays open."""
     from driftward.store import reviews
 
-    step = partial(reviews.acknowledge, alarm_id=alarm_id, note=note)
-    print_alarm(_take(step, by, db, config), as_json=as_json)
+    reviewer.take(reviews.acknowledge, alarm_id, note=note)
 
 
 @app.command()
+@with_reviewer
 def snooze(
+    reviewer: Reviewer,
     alarm_id: AlarmId,
     length: Annotated[str, typer.Option("--for", metavar="TIME", help="As 30m, 12h, 3d.")] = "1d",
     note: Note = "",
-    by: By = None,
-    db: Db = None,
-    config: ConfigFile = None,
-    broker: Broker = None,
-    as_json: Json = False,
 ) -> None:
     """Set an alarm aside. It comes back when the time is up, or at once if it grows worse."""
     import msgspec
@@ -69,17 +72,20 @@ def snooze(
         raise InputError(
             f"--for takes a time such as 30m, 12h, 3d or 2w, not {length!r}."
         ) from None
-    step = partial(reviews.snooze, alarm_id=alarm_id, length=period, note=note)
-    print_alarm(_take(step, by, db, config), as_json=as_json)
+    reviewer.take(reviews.snooze, alarm_id, length=period, note=note)
 
 
 @app.command()
+@with_reviewer
 def resolve(
+    reviewer: Reviewer,
     alarm_id: AlarmId,
     reason: Annotated[
         str, typer.Option("--reason", "--note", metavar="TEXT", help="What you found or did.")
     ],
-    verdict: Annotated[Verdict, typer.Option(help="Was the alarm right?")] = Verdict.UNSURE,
+    verdict: Annotated[
+        Literal["right", "wrong", "unsure"], typer.Option(help="Was the alarm right?")
+    ] = "unsure",
     new_baseline: Annotated[
         bool,
         typer.Option(
@@ -87,11 +93,6 @@ def resolve(
             help="Accept the change as the new normal, or alarm again if it goes on.",
         ),
     ] = False,
-    by: By = None,
-    db: Db = None,
-    config: ConfigFile = None,
-    broker: Broker = None,
-    as_json: Json = False,
 ) -> None:
     """Close an alarm, or give your verdict on one that ended by itself.
 
@@ -99,24 +100,17 @@ def resolve(
     """
     from driftward.store import reviews
 
-    step = partial(
-        reviews.resolve,
-        alarm_id=alarm_id,
-        reason=reason,
-        verdict=verdict.value,
-        new_baseline=new_baseline,
+    reviewer.take(
+        reviews.resolve, alarm_id, reason=reason, verdict=verdict, new_baseline=new_baseline
     )
-    print_alarm(_take(step, by, db, config), as_json=as_json)
 
 
 @app.command("reviews")
 def predictive_values(db: Db = None, config: ConfigFile = None, as_json: Json = False) -> None:
     """How often each kind of alarm was right, by its reviewers' verdicts."""
-    from driftward.config.loading import load_config
     from driftward.store import reviews
-    from driftward.store.database import open_database
 
-    with open_database(load_config(config, db=db).db) as database, database.read() as connection:
+    with named_database(db, config) as database, database.read() as connection:
         values = reviews.predictive_values(connection)
     if as_json:
         print_json(values)
@@ -126,20 +120,9 @@ def predictive_values(db: Db = None, config: ConfigFile = None, as_json: Json = 
         if each.value is not None:
             share = f"{each.value:.0%} right (95% interval {each.low:.0%} to {each.high:.0%})"
         counts = f"{each.right:,} right, {each.wrong:,} wrong, {each.unsure:,} unsure"
-        say(f"{each.monitor} {each.kind}: {share}; of {each.alarms:,} alarm(s), {counts}")
+        say(f"{each.monitor} {each.kind}: {share}; of {counted(each.alarms, 'alarm')}, {counts}")
     if not values:
         say("No alarms.", aside=True)
-
-
-def _take(
-    step: Callable[..., "AlarmEvent"], by: str | None, db: str | None, config: str | None
-) -> "AlarmEvent":
-    """The message reaches the topic by way of the database, so a review needs no broker."""
-    from driftward.config.loading import load_config
-    from driftward.store.database import open_database
-
-    with open_database(load_config(config, db=db).db) as database, database.write() as connection:
-        return step(connection, by=_login_name() if by is None else by)
 
 
 def _login_name() -> str:

@@ -63,10 +63,10 @@ def simulate(
     from driftward.simulate.clinics import simulate_clinics
     from driftward.simulate.wearable_faults import FAULTS
     from driftward.simulate.wearables import Fleet
-    from driftward.times import DAY, to_date
+    from driftward.times import DAY, to_day
 
     settings = load_config(config, broker=broker)
-    first_day = (start.date() - to_date(0)).days
+    first_day = to_day(start.date())
     if list_faults:
         for name, one in FAULTS.items():
             say(f"{name:16}{one.kind or 'no alarm':21}{one.description}")

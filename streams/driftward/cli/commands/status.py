@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from driftward.cli.options import Broker, ConfigFile, Db, Json
+from driftward.cli.options import ConfigFile, Db, IgnoredBroker, Json, named_database
 from driftward.cli.output import print_json, say
+from driftward.files.tally import counted
 
 if TYPE_CHECKING:
     from driftward.store.status import MonitorStatus, Status
@@ -16,14 +17,12 @@ app = typer.Typer()
 
 @app.command()
 def status(
-    db: Db = None, config: ConfigFile = None, broker: Broker = None, as_json: Json = False
+    db: Db = None, config: ConfigFile = None, broker: IgnoredBroker = None, as_json: Json = False
 ) -> None:
     """Show what is watched, warming up, rejected or behind."""
-    from driftward.config.loading import load_config
-    from driftward.store.database import open_database
     from driftward.store.status import read_status
 
-    with open_database(load_config(config, db=db, broker=broker).db) as database:
+    with named_database(db, config) as database:
         with database.read() as connection:
             found = read_status(connection)
         if as_json:
@@ -45,7 +44,7 @@ def _monitor_lines(monitor: "MonitorStatus") -> Iterator[str]:
         yield f"Monitor {monitor.monitor}: no events yet"
         return
     latest = f", up to {monitor.latest:%Y-%m-%d %H:%M} UTC" if monitor.latest else ""
-    counts = f"{monitor.sources:,} source(s), {monitor.events:,} events"
+    counts = f"{counted(monitor.sources, 'source')}, {counted(monitor.events, 'event')}"
     yield f"Monitor {monitor.monitor}: {counts}{latest}"
     alarms = ", ".join(f"{count:,} {severity}" for severity, count in monitor.open_alarms.items())
     judged = monitor.sources - monitor.warming_up
@@ -64,7 +63,7 @@ def _pipeline_lines(found: "Status") -> Iterator[str]:
             state = f"{topic.behind:,} messages behind" if topic.behind else "up to date"
         yield f"Topic {topic.topic}: {state}"
     if found.unsent_alarms:
-        yield f"{found.unsent_alarms:,} alarm message(s) wait to be published"
+        yield f"Waiting to be published: {counted(found.unsent_alarms, 'alarm message')}"
     if found.labels:
         yield f"Labels: {found.labels:,}, of which {found.unmatched_labels:,} match no case"
     yield f"Rejected messages: {sum(reject.count for reject in found.rejects):,}"

@@ -1,21 +1,17 @@
 """`driftward worker` and `driftward init`."""
 
+import logging
 import os
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from driftward.cli.options import Broker, ConfigFile, Db, Preset
 from driftward.cli.output import say
 from driftward.errors import DriftwardError
+from driftward.files.tally import counted
 
 app = typer.Typer()
-
-
-class LogFormat(StrEnum):
-    TEXT = "text"
-    JSON = "json"
 
 
 @app.command()
@@ -28,20 +24,18 @@ def worker(
     metrics_port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="Default: 9464, or any if that is taken.")
     ] = None,
-    log_format: Annotated[LogFormat, typer.Option(help="Of each line.")] = LogFormat.TEXT,
+    log_format: Annotated[Literal["text", "json"], typer.Option(help="Of each line.")] = "text",
 ) -> None:
     """Watch the topics: write weekly aggregates, and publish alarms.
 
     It creates missing topics and migrates the database. Start more workers to share the load.
     """
-    import logging
-
     from driftward.config.loading import load_config
     from driftward.worker.logs import configure_logging, log_fault
     from driftward.worker.process import run_worker
 
     settings = load_config(config, broker=broker, db=db, preset=preset)
-    configure_logging(as_json=log_format is LogFormat.JSON)
+    configure_logging(as_json=log_format == "json")
     exit_code = 0
     try:
         run_worker(settings, metrics_host, metrics_port)
@@ -85,7 +79,7 @@ def init(
                     partitions = describe(admin, input_topics(settings))
                 with database.write() as connection:
                     moved = continuity.skip_lost(connection, settings, partitions)
-                say(f"{moved} partition(s) now start from their oldest message.")
+                say(f"Moved {counted(moved, 'partition')} to the oldest message that is left.")
             survey_topics(database, settings, admin)
     say(f"Created topics: {', '.join(created) or 'none were missing'}.")
     say(f"The database at {database.name} is ready.")

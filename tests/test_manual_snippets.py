@@ -1,13 +1,32 @@
 """The Python in the manual's pages runs, and does what the pages say."""
 
+import sys
 from datetime import UTC, datetime
+from pathlib import Path
 
 import msgspec
 
 from driftward.client import AlarmEvent
 from tests.support.consuming import events_on, labels_on
+from tests.support.manual import blocks
 from tests.support.workers import Deployment
-from tests.test_manual import blocks
+
+
+def test_the_readme_ingests_subscribes_and_queries(broker, timescale_url, tmp_path, monkeypatch):
+    produce, subscribe = blocks("README.md", "python")
+    (sql,) = blocks("README.md", "sql")
+    monkeypatch.chdir(tmp_path)
+    Path(".env").write_text(f"DRIFTWARD_BROKER={broker}\n")
+    with Deployment(broker, timescale_url, tmp_path) as deployment:
+        deployment.start_worker().wait_until_ready()
+        subscriber = deployment.start(sys.executable, "-c", subscribe)
+
+        exec(produce.replace("driftward.wearable", deployment.topic()), {})
+
+        deployment.wait_for(lambda: "warning w-17 Heart rate" in subscriber.log, "the alarm")
+        deployment.wait_until_stored(21 * 1440)
+        weeks = deployment.query(sql)
+    assert [week["status"] for week in weeks] == ["warming_up", "drifted", "drifted"]
 
 
 def test_comparing_two_tables(capsys):

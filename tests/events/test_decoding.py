@@ -88,6 +88,24 @@ def test_each_spelling_of_a_time(time):
     assert rows.time.tolist() == [MICROS]
 
 
+spellings = st.from_regex(
+    r"(1899|1969|2026|2300)-(02|13)-(01|29|30)([T _](00|23|24)(:?(00|59)(:?(00|60)([.,]\d{1,9})?)?)?)?"
+    r"(Z|z|[-+](00|05|24)(:?(30|60))?|é| )?",
+    fullmatch=True,
+)
+
+
+@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@given(spellings | st.datetimes().map(lambda moment: f"{moment.isoformat()}-03:30"))
+def test_a_time_among_many_is_read_as_it_is_alone(time):
+    monitor = WearableSettings(timezone="Asia/Tokyo")
+
+    alone, _ = decode(EVENT | {"time": time}, monitor=monitor)
+    many, _ = decode(EVENT | {"time": [time] * 200, "values": {"x": [1] * 200}}, monitor=monitor)
+
+    assert many.time.tolist() == alone.time.tolist() * 200
+
+
 def test_fields_map_a_foreign_message():
     fields = {"device_id": "meta.serial", "time": "ts", "cohort.firmware": "meta.fw", "hr": "v.bpm"}
     monitor = WearableSettings(fields=fields)

@@ -56,7 +56,14 @@ class Watch:
     def open_pane(self) -> Pane | None:
         return self._head.windows.open
 
-    def would_close(self, time: int, events: int) -> bool:
+    @property
+    def urgency(self) -> int:
+        """2 if the next close may well raise an alarm, 1 if it may change an open one, else 0."""
+        if any(judge.suspects_change for judge in self.judges):
+            return 2
+        return int(bool(self.source.alarms.open))
+
+    def would_close(self, time: float, events: int) -> bool:
         """Whether so many more events, up to this time, would end the open pane."""
         pane, count = self.open_pane, self._blueprint.pane_count
         if count:

@@ -13,12 +13,12 @@ import msgspec
 import numpy as np
 
 from driftward import limits
-from driftward.arrays import Ints
+from driftward.arrays import Floats, Ints
 from driftward.config.deployment import AnyMonitorSettings
 from driftward.errors import InputError
 from driftward.events import standards
 from driftward.events.gathering import gather
-from driftward.events.messages import Event, Id, ScanEvent, Value, WearableEvent
+from driftward.events.messages import Event, Id, ScanEvent, Time, Value, WearableEvent
 from driftward.events.parsing import NUL_ESCAPE, parse, parse_document, refusal_of
 from driftward.events.refusals import Reason, Refusal, RefusedError
 from driftward.events.reshaping import reshape
@@ -40,6 +40,10 @@ class Run(NamedTuple):
     messages: Ints  # for each row, the position of the message that it came in
 
 
+class _Timed(msgspec.Struct, gc=False):
+    time: Time | list[Time]
+
+
 class Decoder:
     def __init__(self, settings: AnyMonitorSettings) -> None:
         is_scan = settings.kind == "scan"
@@ -48,6 +52,7 @@ class Decoder:
         self._source_field = "clinic_id" if is_scan else "device_id"
         self._mapping, self._zone = settings.fields, ZoneInfo(settings.timezone)
         self._events = msgspec.json.Decoder(event | list[event])
+        self._times = msgspec.json.Decoder(_Timed | list[_Timed])
         path = self._mapping.get(self._source_field, self._source_field)
         header: Any = msgspec.defstruct(
             "Header", [("source", Id)], rename={"source": path}, gc=False
@@ -90,14 +95,17 @@ class Decoder:
                     pending += (middle, end), (start, middle)
         return [run for run in runs if len(run.rows)], refusals
 
-    def last_times(self, payloads: Sequence[bytes]) -> Ints | None:
-        """The time of each message's last event, unless one of them is not usable."""
-        parse_one = self._parse if self._mapping else self._events.decode
+    def last_times(self, payloads: Sequence[bytes]) -> Floats:
+        """The time of each message's last event; NaN for one that is not usable."""
+        parse_one = self._parse if self._mapping else self._times.decode
         try:
             times = [_listed(_listed(parse_one(payload))[-1].time)[-1] for payload in payloads]
-            return event_times(times, self._zone)
+            return event_times(times, self._zone).astype(np.float64)
         except (RefusedError, ValueError, IndexError, RecursionError):
-            return None
+            if len(payloads) == 1:
+                return np.array([np.nan])
+        halves = payloads[: len(payloads) // 2], payloads[len(payloads) // 2 :]
+        return np.concatenate(list(map(self.last_times, halves)))
 
     def _gather(self, payloads: Sequence[bytes]) -> tuple[Rows, Ints]:
         messages = self._parse_plain(payloads)

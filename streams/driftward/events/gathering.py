@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import tzinfo
 from functools import reduce
 from itertools import repeat
-from operator import attrgetter, iadd
+from operator import iadd
 from typing import Any
 
 import msgspec
@@ -14,38 +14,41 @@ from numpy.typing import NDArray
 from driftward import limits
 from driftward.arrays import Embeddings, Floats, Ints, only_numbers
 from driftward.cells import ABSENT, category
-from driftward.events.messages import CohortValue, Event, ScanEvent
+from driftward.events.messages import CohortValue, Event
 from driftward.events.refusals import Reason, RefusedError
 from driftward.events.rows import Rows
 from driftward.events.timestamps import event_times
 
-Spread = Callable[[list[Any], str], list[Any]]
+Items = Sequence[Any]
+Spread = Callable[[Items, str], Items]
 
 
 def gather(events: Sequence[Event], zone: tzinfo) -> tuple[Rows, Ints]:
     """The rows, and how many of them each event gave. Refuses all if any cannot be used."""
-    times = list(map(attrgetter("time"), events))
+    by_field = _transposed(events)
+    times = by_field["time"]
     lengths: list[int | None] = []  # of the events in column form, if any is
     if list in set(map(type, times)):
         lengths = [len(time) if isinstance(time, list) else None for time in times]
     spread = _spreader(lengths)
-    names, columns = _readings(events)
+    names, columns = _readings(by_field["values"])
     if len(names) > limits.FEATURES_PER_SOURCE:
         detail = f"a source may have {limits.FEATURES_PER_SOURCE} features"
         raise RefusedError(Reason.OVER_LIMIT, detail)
     time = event_times(spread(times, "time"), zone)
-    if (len(names) + _widest_embedding(events)) * len(time) > limits.CELLS_PER_MESSAGE:
+    widest_embedding = max(map(len, filter(None, by_field.get("embedding", ()))), default=0)
+    if (len(names) + widest_embedding) * len(time) > limits.CELLS_PER_MESSAGE:
         detail = f"a message may have {limits.CELLS_PER_MESSAGE} readings, gaps included"
         raise RefusedError(Reason.OVER_LIMIT, detail)
     values, texts = np.empty((len(names), len(time))), dict[float, str]()
-    for row, name, items in zip(values, names, map(list, columns), strict=True):
+    for row, name, items in zip(values, names, columns, strict=True):
         if lengths:
             _refuse_scalars(items, lengths, name)
         row[:] = _cells(spread(items, name), name, texts)
     sizes = np.ones(len(events), np.int64)
     if lengths:
         sizes[:] = [1 if length is None else length for length in lengths]
-    return Rows(time, names, values, texts, _fields(events, spread)), sizes
+    return Rows(time, names, values, texts, _fields(by_field, spread)), sizes
 
 
 def cohort_text(cohort: dict[str, CohortValue | None] | None) -> str | None:
@@ -59,14 +62,20 @@ def cohort_text(cohort: dict[str, CohortValue | None] | None) -> str | None:
     return msgspec.json.encode(fields, order="sorted").decode()
 
 
-def _readings(events: Sequence[Event]) -> tuple[tuple[str, ...], Iterable[Iterable[Any]]]:
+def _transposed(structs: Sequence[msgspec.Struct]) -> dict[str, Items]:
+    """For each field, an item from every one of these, which are all of one type."""
+    columns = zip(*map(msgspec.structs.astuple, structs), strict=False)
+    return dict(zip(structs[0].__struct_encode_fields__, columns, strict=True))
+
+
+def _readings(values: Items) -> tuple[tuple[str, ...], Iterable[Items]]:
     """The features' names in order and, for each, an item from every event."""
-    readings: list[Any] = [event.values or {} for event in events]
-    if isinstance(shape := readings[0], msgspec.Struct):  # Then all are, with the same fields.
-        fields = shape.__struct_fields__
-        return shape.__struct_encode_fields__, (map(attrgetter(f), readings) for f in fields)
+    if isinstance(values[0], msgspec.Struct):  # Then all are, with the same fields.
+        by_name = _transposed(values)
+        return tuple(by_name), by_name.values()
+    readings = [each or {} for each in values]
     names = tuple(sorted(set().union(*readings)))
-    return names, (map(dict.get, readings, repeat(name), repeat(ABSENT)) for name in names)
+    return names, (list(map(dict.get, readings, repeat(name), repeat(ABSENT))) for name in names)
 
 
 def _spreader(lengths: list[int | None]) -> Spread:
@@ -84,7 +93,7 @@ def _spreader(lengths: list[int | None]) -> Spread:
     return lambda items, name: reduce(iadd, map(rows_of, items, lengths, repeat(name)), [])
 
 
-def _cells(items: list[Any], name: str, texts: dict[float, str]) -> Floats:
+def _cells(items: Items, name: str, texts: dict[float, str]) -> Floats:
     if (numbers := only_numbers(items)) is not None:
         return numbers
     _refuse_lists(items, name)
@@ -96,22 +105,21 @@ def _cells(items: list[Any], name: str, texts: dict[float, str]) -> Floats:
     return np.array(list(map(codes.get, items, items)), np.float64)
 
 
-def _refuse_scalars(items: list[Any], lengths: list[int | None], name: str) -> None:
+def _refuse_scalars(items: Items, lengths: list[int | None], name: str) -> None:
     for item, length in zip(items, lengths, strict=True):
         if length is not None and type(item) is not list and item is not ABSENT:
             raise RefusedError(Reason.WRONG_TYPE, f"`time` is a list, but {name!r} is not")
 
 
-def _refuse_lists(items: list[Any], name: str) -> None:
+def _refuse_lists(items: Items, name: str) -> None:
     if list in map(type, items):
         raise RefusedError(Reason.WRONG_TYPE, f"{name!r} is a list, but `time` is not")
 
 
-def _fields(events: Sequence[Event], spread: Spread) -> dict[str, NDArray[Any]]:
+def _fields(by_field: dict[str, Items], spread: Spread) -> dict[str, NDArray[Any]]:
     fields: dict[str, NDArray[Any]] = {}
-    is_scan = isinstance(events[0], ScanEvent)
-    for attribute, name, convert in _SCAN_FIELDS if is_scan else _WEARABLE_FIELDS:
-        items = list(map(attrgetter(attribute), events))
+    for attribute, name, convert in _SCAN_FIELDS if "scan_id" in by_field else _WEARABLE_FIELDS:
+        items = by_field[attribute]
         if items.count(None) == len(items):
             continue
         if name == "embedding":
@@ -121,14 +129,14 @@ def _fields(events: Sequence[Event], spread: Spread) -> dict[str, NDArray[Any]]:
         if name == "cohort":
             items = _cohorts(items)
         elif name == "id":
-            items = _with_distinct_ids(items, events)
+            items = _with_distinct_ids(items, by_field["time"])
         items = spread(items, attribute)
         _refuse_lists(items, attribute)
         fields[name] = convert(items)
     return fields
 
 
-def _cohorts(cohorts: list[Any]) -> list[str | None]:
+def _cohorts(cohorts: Items) -> list[str | None]:
     texts, previous, text = [], None, None
     for cohort in cohorts:
         if cohort != previous:
@@ -137,23 +145,17 @@ def _cohorts(cohorts: list[Any]) -> list[str | None]:
     return texts
 
 
-def _with_distinct_ids(ids: list[Any], events: Sequence[Event]) -> list[Any]:
+def _with_distinct_ids(ids: Items, times: Items) -> list[Any]:
     """One id on a message in column form names the message; its readings are numbered after it."""
     return [
-        [f"{own}#{row}" for row in range(len(event.time))]
-        if type(event.time) is list and own is not None and type(own) is not list
+        [f"{own}#{row}" for row in range(len(time))]
+        if type(time) is list and own is not None and type(own) is not list
         else own
-        for own, event in zip(ids, events, strict=True)
+        for own, time in zip(ids, times, strict=True)
     ]
 
 
-def _widest_embedding(events: Sequence[Any]) -> int:
-    if not isinstance(events[0], ScanEvent):
-        return 0
-    return max(len(event.embedding or ()) for event in events)
-
-
-def _embeddings(items: list[list[float] | None]) -> Embeddings:
+def _embeddings(items: Items) -> Embeddings:
     widths = {len(item) for item in items if item}
     if len(widths) > 1:
         raise RefusedError(Reason.WRONG_TYPE, "the embeddings differ in width")
@@ -161,15 +163,15 @@ def _embeddings(items: list[list[float] | None]) -> Embeddings:
     return np.array([item or blank for item in items], np.float32)
 
 
-def _numbers(items: list[Any]) -> Floats:
+def _numbers(items: Items) -> Floats:
     return np.array(items, np.float64)
 
 
-def _texts(items: list[Any]) -> NDArray[np.object_]:
+def _texts(items: Items) -> NDArray[np.object_]:
     return np.array([None if item is None else str(item) for item in items], object)
 
 
-_Field = tuple[str, str, Callable[[list[Any]], NDArray[Any]]]
+_Field = tuple[str, str, Callable[[Items], NDArray[Any]]]
 _WEARABLE_FIELDS: tuple[_Field, ...] = (
     ("cohort", "cohort", _texts),
     ("score", "score", _numbers),

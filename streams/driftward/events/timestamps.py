@@ -1,7 +1,9 @@
 """A message's `time` as event time."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime, tzinfo
+from itertools import accumulate
 from operator import attrgetter
 from typing import Any
 
@@ -14,6 +16,7 @@ from driftward.times import SECOND, to_micros
 FIRST_MILLISECONDS = 1e11  # As seconds this is the year 5138; as milliseconds, 1973.
 EARLIEST = to_micros(datetime.fromisoformat("1900-01-01T00:00Z"))
 LATEST = to_micros(datetime.fromisoformat("9000-01-01T00:00Z"))
+_FEWEST_FOR_ARROW = 100
 _LAST_EXACT_SECOND = 2**33  # From the year 2242 on, a float cannot hold microseconds.
 
 
@@ -37,6 +40,9 @@ def _from_epoch(numbers: Floats) -> Ints:
 
 
 def _from_texts(texts: Sequence[str], zone: tzinfo) -> Ints:
+    if len(texts) >= _FEWEST_FOR_ARROW:
+        with suppress(ValueError):
+            return _from_usual_texts(texts)
     try:
         moments = list(map(datetime.fromisoformat, texts))
     except ValueError:
@@ -47,6 +53,17 @@ def _from_texts(texts: Sequence[str], zone: tzinfo) -> Ints:
     if seconds.max() < _LAST_EXACT_SECOND:
         return _to_micros(seconds, SECOND)
     return np.array(list(map(to_micros, moments)), np.int64)
+
+
+def _from_usual_texts(texts: Sequence[str]) -> Ints:
+    """Arrow is several times as fast, but knows only the usual spellings, with an offset."""
+    import pyarrow as pa
+
+    # `pa.array` would import pandas. Only ASCII can be read, so lengths in characters will do.
+    ends = np.fromiter(accumulate(map(len, texts), initial=0), np.int64, len(texts) + 1)
+    buffers = pa.py_buffer(ends), pa.py_buffer("".join(texts).encode("ascii"))
+    moments = pa.LargeStringArray.from_buffers(len(texts), *buffers).cast(pa.timestamp("us", "UTC"))
+    return np.from_dlpack(moments.view(pa.int64())).copy()
 
 
 def _to_micros(numbers: Floats, unit: Ints | int) -> Ints:

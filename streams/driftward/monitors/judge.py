@@ -74,6 +74,11 @@ class Judge(Generic[State]):
         return None
 
     @property
+    def suspects_change(self) -> bool:
+        """Whether the next `close` may well raise an alarm. It only sets the order of work."""
+        return self.freeze_reason is not None and not self.source.alarms.open
+
+    @property
     def warmup(self) -> Warmup | None:
         """Its progress, where that is not simply a count of panes."""
         return None

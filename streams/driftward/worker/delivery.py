@@ -15,8 +15,9 @@ from driftward.events.encoding import encode_rows
 from driftward.events.refusals import WRONG_CLOCK_DETAIL, Reason, Refusal, refusals_of
 from driftward.events.rows import Rows
 from driftward.store.barring import DETAIL, Bar
+from driftward.worker.inbox import Inbox
 from driftward.worker.parking import Release
-from driftward.worker.shards import EventShard, Inbox, Rejected
+from driftward.worker.shards import EventShard, Rejected
 
 
 @dataclass
@@ -76,8 +77,7 @@ class Mail:
         direct = len(self.offsets)
         if not 0 < direct < len(self):
             return None
-        found = (decoder.last_times([payload]) for payload in self.payloads)
-        times = np.array([np.nan if time is None else time[0] for time in found])
+        times = decoder.last_times(self.payloads)
         if (times[direct:] < np.fmax.reduce(times[:direct]) - lateness).any():
             return np.argsort(times, kind="stable")
         return None

@@ -8,7 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
-from itertools import filterfalse
+from itertools import chain, filterfalse, islice, zip_longest
 
 import sqlalchemy as sa
 from aiokafka.partitioner import murmur2
@@ -30,7 +30,9 @@ from driftward.worker.scheduling import due_inboxes
 from driftward.worker.shards import EventShard, LabelShard, Shard
 from driftward.worker.station import StaleStateError, Station, Work
 
+_MOST_ERRANDS = 1_000  # more than a round has time for
 _SOURCES_PER_LOAD = 100
+_SECONDS_THAT_AN_ALARM_WAITS = 0.1  # for other sources, which share its commit
 _SECONDS_TO_WAIT_FOR_STRAYS = 15
 
 
@@ -109,17 +111,20 @@ class Pipeline:
             }
         for shard in self.event_shards:
             self._settle_homes(shard)
-        engines = [(shard, self.stations[shard.monitor].engine) for shard in self.event_shards]
-        errands = {
-            (shard, inbox.source_id): Errand(shard, inbox.source_id, inbox)
-            for shard, inbox in due_inboxes(engines, now, everything=everything)
-        }
-        for shard, by_source in releases.items():
-            for source_id, release in by_source.items():
-                # Its keyed messages go with them, so that neither kind makes the other too late.
-                inbox = shard.inboxes.get(source_id.encode())
-                errands[shard, source_id] = Errand(shard, source_id, inbox, release)
-        return list(self._without_overtaking(errands.values(), unreleased, now))
+        # A source's keyed messages go with its parked ones, so that neither makes the other late.
+        released = [
+            Errand(shard, source_id, shard.inboxes.get(source_id.encode()), release)
+            for shard, by_source in releases.items()
+            for source_id, release in by_source.items()
+        ]
+        engines = {name: station.engine for name, station in self.stations.items()}
+        due = (
+            Errand(shard, inbox.source_id, inbox)
+            for shard, inbox in due_inboxes(self.event_shards, engines, now, everything=everything)
+            if inbox.source_id not in releases.get(shard, ())
+        )
+        in_turn = filter(None, chain.from_iterable(zip_longest(due, released)))
+        return list(islice(self._without_overtaking(in_turn, unreleased, now), _MOST_ERRANDS))
 
     def _without_overtaking(
         self, errands: Iterable[Errand], unreleased: Mapping[EventShard, set[str]], now: float
@@ -148,8 +153,11 @@ class Pipeline:
             for name in {errand.shard.monitor for errand in some}:
                 self.stations[name].load([each for each in some if each.shard.monitor == name])
             for errand in some:
-                self.stations[errand.shard.monitor].run(errand, works[errand.shard.monitor])
+                work = works[errand.shard.monitor]
+                self.stations[errand.shard.monitor].run(errand, work)
                 done += 1
+                if work.has_alarms:
+                    deadline = min(deadline, time.monotonic() + _SECONDS_THAT_AN_ALARM_WAITS)
                 if time.monotonic() >= deadline:
                     break
         try:
@@ -184,7 +192,7 @@ class Pipeline:
         for name, work in works.items():
             self.stations[name].stored(work)
             metrics.events.labels(name).inc(work.events)
-            if work.changes.alarms:
+            if work.has_alarms:
                 self._on_alarm()
 
     def _commit(
@@ -214,10 +222,12 @@ class Pipeline:
         station.forget_erased()
         unknown = (each for each in shard.strays if each not in station.homes)
         proposals = {each: (murmur2(each.encode()) & 0x7FFFFFFF) % count for each in unknown}
-        proposals |= {each.source_id: here for each in shard.inboxes.values()}
+        home_of = station.homes.get
+        unsettled = [each for each in shard.inboxes.values() if home_of(each.source_id) != here]
+        proposals |= {each.source_id: here for each in unsettled}
         station.settle_homes(proposals)
         for source_id in filterfalse(station.homes.__contains__, proposals):
             turn_away(shard, source_id)
-        for inbox in list(shard.inboxes.values()):
-            if station.homes[inbox.source_id] != here:
+        for inbox in unsettled:
+            if station.homes.get(inbox.source_id, here) != here:
                 shard.send_away(inbox)

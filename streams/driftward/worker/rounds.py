@@ -126,6 +126,8 @@ class Rounds:
 
     def _hold_back_if_full(self) -> None:
         shards = self._pipeline.event_shards
+        for shard in shards:
+            shard.compress()
         is_full = sum(shard.bytes_waiting for shard in shards) > 1.1 * MOST_BYTES_WAITING
         self._consumer.pause_topics(shard.partition[0] for shard in shards if is_full)
 

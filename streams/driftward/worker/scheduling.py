@@ -2,59 +2,84 @@
 
 A source costs about a millisecond each time, however few events it has. So its messages wait: for
 seconds in a small fleet, for under a minute in a large one, and not at all when they close a pane.
+A fleet may share one midnight, so the panes that are likeliest to alarm go first.
 """
 
 import heapq
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
 from driftward.engine import Engine
-from driftward.worker.shards import EventShard, Inbox
+from driftward.worker.inbox import Inbox
+from driftward.worker.shards import EventShard
 
 MOST_BYTES_WAITING = 384 * 2**20
 _SECONDS_FOR_EACH_WAITING_SOURCE = 0.005
 _LONGEST_WAIT = 45.0
 _FULL_INBOX = 2**20  # bytes
-_FAR_BEHIND = 20_000  # messages; by then an alarm is late anyway, and speed matters more
+_SECONDS_UNTIL_FAR_BEHIND = 10
+
+Due = tuple[EventShard, Inbox]
+
+
+def is_far_behind(shard: EventShard, now: float) -> bool:
+    """By then an alarm is late anyway, and speed matters more."""
+    return shard.position < shard.end and now - shard.caught_up_at > _SECONDS_UNTIL_FAR_BEHIND
 
 
 def due_inboxes(
-    shards: Sequence[tuple[EventShard, Engine]], now: float, *, everything: bool
-) -> list[tuple[EventShard, Inbox]]:
-    """The most urgent first."""
-    sources, behind = Counter[str](), Counter[str]()
-    for shard, _ in shards:
+    shards: Sequence[EventShard], engines: Mapping[str, Engine], now: float, *, everything: bool
+) -> Iterator[Due]:
+    """The most urgent first. Take only as many as a round can use: the rest cost nothing."""
+    for shard in shards:
+        if not is_far_behind(shard, now):
+            _note_closing(shard, engines[shard.monitor])
+    closing = [(shard, inbox) for shard in shards for inbox in shard.closing]
+    closing.sort(key=lambda due: -due[0].closing[due[1]])
+    given = set()
+    for shard, inbox in chain(closing, _ripe(shards, now, everything), _full(shards)):
+        if inbox not in given:
+            given.add(inbox)
+            yield shard, inbox
+
+
+def _note_closing(shard: EventShard, engine: Engine) -> None:
+    grown = [each for each in shard.grown if each.source_id in engine and each not in shard.closing]
+    shard.grown.clear()
+    times = shard.decoder.last_times([inbox.last_payload for inbox in grown])
+    for inbox, time in zip(grown, times.tolist(), strict=True):
+        watch = engine.peek(inbox.source_id)
+        if watch.would_close(time, len(inbox.offsets)):
+            shard.closing[inbox] = watch.urgency
+
+
+def _ripe(shards: Sequence[EventShard], now: float, everything: bool) -> Iterator[Due]:
+    sources = Counter[str]()
+    for shard in shards:
         sources[shard.monitor] += len(shard.inboxes)
-        behind[shard.monitor] += shard.end - shard.position
-    closing: list[tuple[EventShard, Inbox]] = []
-    ripe: list[tuple[EventShard, Inbox]] = []
-    for shard, engine in shards:
-        wait = _LONGEST_WAIT
-        if behind[shard.monitor] < _FAR_BEHIND:
-            wait = min(sources[shard.monitor] * _SECONDS_FOR_EACH_WAITING_SOURCE, wait)
-            closing += ((shard, inbox) for inbox in _closing(shard, engine))
-        ripe += (
-            (shard, inbox)
-            for inbox in shard.inboxes.values()
-            if everything or inbox.since <= now - wait or len(inbox.data) >= _FULL_INBOX
-        )
-    ripe.sort(key=lambda each: each[1].since)
-    return list(dict.fromkeys([*closing, *ripe, *_overflowing([shard for shard, _ in shards])]))
+
+    def waited(shard: EventShard) -> Iterator[Due]:
+        wait = min(sources[shard.monitor] * _SECONDS_FOR_EACH_WAITING_SOURCE, _LONGEST_WAIT)
+        before = now - (_LONGEST_WAIT if is_far_behind(shard, now) else wait)
+        for inbox in shard.inboxes.values():
+            if inbox.since > before and not everything:
+                return
+            yield shard, inbox
+
+    return heapq.merge(*map(waited, shards), key=lambda due: due[1].since)
 
 
-def _overflowing(shards: Sequence[EventShard]) -> list[tuple[EventShard, Inbox]]:
-    """The fullest tenth, once too much waits."""
-    if sum(shard.bytes_waiting for shard in shards) <= MOST_BYTES_WAITING:
-        return []
-    waiting = [(shard, inbox) for shard in shards for inbox in shard.inboxes.values()]
-    return heapq.nlargest(len(waiting) // 10 + 1, waiting, key=lambda each: len(each[1].data))
-
-
-def _closing(shard: EventShard, engine: Engine) -> Iterator[Inbox]:
-    known = [inbox for inbox in shard.inboxes.values() if inbox.source_id in engine]
-    times = shard.decoder.last_times([inbox.last_payload for inbox in known])
-    if times is None:
-        return
-    for inbox, time in zip(known, times.tolist(), strict=True):
-        if engine.peek(inbox.source_id).would_close(time, len(inbox.offsets)):
-            yield inbox
+def _full(shards: Sequence[EventShard]) -> Iterator[Due]:
+    """Those that are large and, once too much waits, the fullest tenth."""
+    is_overflowing = sum(shard.bytes_waiting for shard in shards) > MOST_BYTES_WAITING
+    least = 0 if is_overflowing else _FULL_INBOX
+    large = [
+        (shard, inbox)
+        for shard in shards
+        if shard.bytes_waiting >= least
+        for inbox in shard.inboxes.values()
+        if inbox.bytes_held >= least
+    ]
+    count = len(large) // 10 + 1 if is_overflowing else len(large)
+    yield from heapq.nlargest(count, large, key=lambda due: due[1].bytes_held)

@@ -6,8 +6,6 @@ its own offset, so that after a crash each message counts once.
 """
 
 import time
-from array import array
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from typing import NamedTuple
@@ -18,6 +16,7 @@ from driftward.events.refusals import Reason, RefusedError
 from driftward.records.cases import Label
 from driftward.records.pipeline import Offset
 from driftward.worker.batches import Batch, KafkaRecord, Partition
+from driftward.worker.inbox import Inbox
 
 # A producer sends to each partition apart, so its messages may land this far out of step.
 GRACE_MS = 1_000
@@ -40,40 +39,6 @@ class Stray(NamedTuple):
     payload: bytes
 
 
-class Inbox:
-    """Its messages lie end to end: as objects strewn over the heap they took twice as long."""
-
-    __slots__ = ("data", "offsets", "sent", "since", "source_id")
-
-    def __init__(self, source_id: str, since: float, sent: int) -> None:
-        self.source_id, self.since, self.sent = source_id, since, sent  # of its first message
-        self.data = bytearray()  # Each is followed by a NUL, which valid JSON never holds.
-        self.offsets = array("q")
-
-    @property
-    def payloads(self) -> list[bytes]:
-        return bytes(self.data).split(b"\0")[:-1]
-
-    @property
-    def last_payload(self) -> bytes:
-        return bytes(self.data[self.data.rfind(0, 0, -1) + 1 : -1])
-
-    def add(self, offset: int, payload: bytes) -> None:
-        self.data += payload
-        self.data.append(0)
-        self.offsets.append(offset)
-
-    def drop_before(self, offset: int) -> None:
-        kept, start = len(self.offsets) - bisect_left(self.offsets, offset), len(self.data)
-        for _ in range(kept):
-            start = self.data.rfind(0, 0, start - 1) + 1
-        del self.data[:start], self.offsets[: len(self.offsets) - kept]
-        self.since = time.time()  # What is left has only just come.
-
-    def between(self, first: int, end: int) -> slice:
-        return slice(bisect_left(self.offsets, first), bisect_left(self.offsets, end))
-
-
 class Shard:
     def __init__(self, stored: Offset) -> None:
         self.stored = stored
@@ -81,6 +46,7 @@ class Shard:
         self.position = stored.next_offset  # of the next record to read
         self.end = max(stored.end_offset, self.position)
         self.frontier = 0
+        self.caught_up_at = 0.0
         self.rejected: list[Rejected] = []
 
     def next_offset(self, done: Container[object]) -> int:
@@ -97,6 +63,8 @@ class Shard:
         self._route(records, now)
         self.position = max(self.position, batch.end)
         self.end = max(self.end, batch.topic_end or 0, self.position)
+        if batch.topic_end is not None and self.position >= batch.topic_end:
+            self.caught_up_at = now
         if batch.topic_end is not None and self.position >= self.end:
             self.frontier = int(now * 1_000) - GRACE_MS
         elif records:
@@ -133,20 +101,23 @@ class EventShard(Shard):
         super().__init__(stored)
         self.monitor, self.decoder = monitor, decoder
         self.inboxes: dict[bytes | None, Inbox] = {}  # by key, oldest first; none is empty
+        self.grown: set[Inbox] = set()  # since the scheduler last looked
+        self.closing: dict[Inbox, int] = {}  # those that end a pane, with their urgency
+        self.bytes_waiting = 0  # as of the last `compress`
         self.strays: dict[str, list[Stray]] = defaultdict(list)
         self.cleared = self.position  # The labels sent before earlier offsets are all stored.
 
     def next_offset(self, done: Container[object]) -> int:
-        oldest = self.position
+        firsts = [inbox.offsets[0] for inbox in self.inboxes.values() if inbox not in done]
         for inbox in self.inboxes.values():
-            first = bisect_left(inbox.offsets, self.cleared) if inbox in done else 0
-            if first < len(inbox.offsets):
-                oldest = min(oldest, inbox.offsets[first])
-        return oldest
+            if inbox in done:
+                firsts += inbox.offsets[inbox.between(self.cleared, self.position)][:1]
+        return min(firsts, default=self.position)
 
-    @property
-    def bytes_waiting(self) -> int:
-        return sum(len(inbox.data) for inbox in self.inboxes.values())
+    def compress(self) -> None:
+        for inbox in self.inboxes.values():
+            inbox.compress()
+        self.bytes_waiting = sum(inbox.bytes_held for inbox in self.inboxes.values())
 
     def send_away(self, inbox: Inbox) -> None:
         """Its source turns out to belong to another partition."""
@@ -158,8 +129,13 @@ class EventShard(Shard):
     def finish(self, inbox: Inbox, end: int) -> None:
         """Let go of its messages before this offset."""
         inbox.drop_before(end)
-        if not inbox.offsets:
-            del self.inboxes[inbox.source_id.encode()]
+        key = inbox.source_id.encode()
+        del self.inboxes[key]
+        self.closing.pop(inbox, None)
+        self.grown.discard(inbox)
+        if inbox.offsets:  # What is left has only just come.
+            self.inboxes[key], inbox.since = inbox, time.time()
+            self.grown.add(inbox)
 
     def _route(self, records: Sequence[KafkaRecord], now: float) -> None:
         find_inbox, read_header = self.inboxes.get, self.decoder.read_header
@@ -168,9 +144,8 @@ class EventShard(Shard):
                 payload: bytes = record.value  # type: ignore[assignment]
                 try:
                     if read_header(payload).source == inbox.source_id:
-                        inbox.data += payload  # `add`, without the cost of a call
-                        inbox.data.append(0)
-                        inbox.offsets.append(record.offset)
+                        inbox.add(record.offset, payload)
+                        self.grown.add(inbox)
                         continue
                 except (ValueError, TypeError, RecursionError):
                     pass
@@ -188,6 +163,7 @@ class EventShard(Shard):
                 if record.key not in self.inboxes:
                     self.inboxes[record.key] = Inbox(source_id, now, sent_at(record, now))
                 self.inboxes[record.key].add(record.offset, payload)
+                self.grown.add(self.inboxes[record.key])
             elif self._is_new(record):
                 self.strays[source_id].append(Stray(sent_at(record, now), record.offset, payload))
 

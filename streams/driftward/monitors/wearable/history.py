@@ -1,5 +1,7 @@
 """All that the judge remembers of a device's past days."""
 
+from collections.abc import Iterator
+
 import msgspec
 
 from driftward.config.wearable import WearableSettings
@@ -31,10 +33,11 @@ class History(msgspec.Struct, array_like=True):
                 role.pop(name, None)
         return bool(moved)
 
+    def judged_series(self) -> Iterator[Series]:
+        yield from (gaps.share for gaps in self.gaps.values())
+        for track in self.tracks.values():
+            yield from (track.level, track.spread)
+
     def held_by(self, rule: str) -> list[Series]:
         """The series that this rule's alarm keeps out of their baselines."""
-        every = [gaps.share for gaps in self.gaps.values()]
-        every += (
-            series for track in self.tracks.values() for series in (track.level, track.spread)
-        )
-        return [series for series in every if series.hold and series.hold.rule == rule]
+        return [each for each in self.judged_series() if each.hold and each.hold.rule == rule]

@@ -35,6 +35,7 @@ class WearableState(msgspec.Struct, array_like=True):
     lookout: Lookout | None = None
     frozen_for: str | None = None  # a feature
     days_learned: int | None = None
+    has_strayed: bool = False  # on its last day, in something that has no alarm
 
 
 class WearableJudge(Judge[WearableState]):
@@ -50,6 +51,10 @@ class WearableJudge(Judge[WearableState]):
     @property
     def freeze_reason(self) -> str | None:
         return self.state.frozen_for and f"{self.state.frozen_for} has changed"
+
+    @property
+    def suspects_change(self) -> bool:
+        return self.state.has_strayed
 
     @property
     def warmup(self) -> Warmup | None:
@@ -117,6 +122,7 @@ class WearableJudge(Judge[WearableState]):
         acute = any(alarm.kind == "acute_change" for alarm in self.source.alarms.open.values())
         state.lookout = None if acute else post_lookout(tracks, self.source.windows.names)
         state.frozen_for = next((track.name for track in tracks if track.is_frozen), None)
+        state.has_strayed = any(series.has_strayed for series in history.judged_series())
         warmup = self._settings.windows.warmup
         learned = (warmup if track.level.baseline else len(track.level.log) for track in tracks)
         state.days_learned = max(learned, default=None)

@@ -88,6 +88,16 @@ class Series(msgspec.Struct, array_like=True):
     def frozen(self) -> bool:
         return self.hold is not None or 0 < self.unclear_days <= _LONGEST_UNCLEAR
 
+    @property
+    def has_strayed(self) -> bool:
+        """Its last day was the first of the two that any change needs."""
+        baseline = self.baseline
+        if not baseline or self.hold:
+            return False
+        twice = (self.log.item(-1, _VALUE),) * 2
+        levels = baseline.level, baseline.anchor.level
+        return any(_persists(twice, level, baseline.prior) for level in levels)
+
     def add(self, day: int, value: float) -> None:
         if len(self.log) < self.keep:
             self.log = np.concatenate((self.log, _BLANK_ROW))

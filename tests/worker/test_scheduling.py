@@ -1,0 +1,123 @@
+"""Inboxes, and the order in which the engine takes them."""
+
+import json
+from datetime import UTC, datetime
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from driftward.engine import Engine
+from driftward.events.decoding import Decoder
+from driftward.records.pipeline import Offset
+from driftward.times import DAY, MINUTE, SECOND
+from driftward.worker import scheduling
+from driftward.worker.batches import Batch
+from driftward.worker.inbox import Inbox
+from driftward.worker.shards import EventShard
+from tests.support.engine_runs import MONDAY, readings, wearable
+
+NOW = 1_000.0
+PER_DAY, DAYS = 48, 14
+LAST_DAY, NEXT_DAY = MONDAY + DAYS * DAY, MONDAY + (DAYS + 1) * DAY
+
+steps = st.lists(
+    st.tuples(st.sampled_from(["add", "add", "compress", "drop"]), st.integers(1, 3_000))
+)
+
+
+@settings(max_examples=200, deadline=None, derandomize=True, database=None)
+@given(steps)
+def test_an_inbox_gives_back_what_it_was_given_however_it_is_compressed(steps):
+    inbox, expected = Inbox("w-1", 0, 0), {}
+    for offset, (step, size) in enumerate(steps):
+        if step == "add":
+            expected[offset] = b"%d" % offset * size
+            inbox.add(offset, expected[offset])
+        elif step == "compress":
+            inbox.compress()
+        else:
+            inbox.drop_before(offset - size % 6)
+            expected = {at: each for at, each in expected.items() if at >= offset - size % 6}
+
+    assert dict(zip(inbox.offsets, inbox.payloads, strict=True)) == expected
+    assert bool(inbox.bytes_held) == bool(expected)
+    assert not expected or inbox.last_payload == expected[max(expected)]
+
+
+class Fleet:
+    """Devices in their 15th day, whose heart rates had risen for so many days before it."""
+
+    def __init__(self, **days_risen):
+        self.engine = Engine(wearable())
+        offset = Offset("topic", 0, 0, 0, 0, 0, 0, None, datetime.now(UTC))
+        self.shard = EventShard(offset, "wearable", Decoder(self.engine.monitor.settings))
+        for device, days in days_risen.items():
+            rates = np.random.default_rng(0).normal(62, 3, DAYS * PER_DAY + 1)
+            rates[(DAYS - days) * PER_DAY :] += 15
+            self.engine.absorb(device, readings(30 * MINUTE, heart_rate=rates))
+
+    def read(self, *events, now=NOW, behind=0):
+        start, end = self.shard.position, self.shard.position + len(events)
+        records = [
+            SimpleNamespace(offset=at, timestamp=0, key=device.encode(), value=_event(device, time))
+            for at, (device, time) in enumerate(events, start)
+        ]
+        self.shard.take(Batch(self.shard.partition, start, end, records, end + behind), now)
+        self.shard.compress()
+
+    def due(self, now=NOW):
+        due = scheduling.due_inboxes([self.shard], {"wearable": self.engine}, now, everything=False)
+        return [inbox.source_id for _, inbox in due]
+
+
+def _event(device, time):
+    moment = time if isinstance(time, str) else time // SECOND
+    return json.dumps({"device_id": device, "time": moment, "values": {"heart_rate": 60}}).encode()
+
+
+def test_at_a_shared_midnight_the_likeliest_alarms_go_first():
+    fleet = Fleet(calm=0, alarming=4, strayed=1, awake=1, garbled=0)
+
+    fleet.read(
+        ("garbled", "soon"),
+        ("awake", LAST_DAY + MINUTE),
+        *((device, NEXT_DAY) for device in ("calm", "alarming", "strayed")),
+    )
+
+    assert fleet.due() == ["strayed", "alarming", "calm"]
+    assert fleet.due(NOW + 1) == ["strayed", "alarming", "calm", "garbled", "awake"]
+
+
+@pytest.mark.parametrize(("seconds_behind", "due"), [(2, ["w"]), (20, [])])
+def test_a_closing_pane_waits_only_in_a_worker_that_has_long_been_behind(seconds_behind, due):
+    fleet = Fleet(w=0)
+    fleet.read(now=NOW - seconds_behind)
+
+    fleet.read(("w", NEXT_DAY), behind=1_000_000)
+
+    assert fleet.due() == due
+
+
+def test_a_closing_event_that_came_during_a_commit_is_still_due():
+    fleet = Fleet(w=0)
+    fleet.read(("w", LAST_DAY + MINUTE), ("w", NEXT_DAY))
+    fleet.due()
+    inbox, fleet.shard.cleared = fleet.shard.inboxes[b"w"], 1
+
+    assert fleet.shard.next_offset({inbox}) == 1
+    fleet.shard.finish(inbox, 1)
+
+    assert fleet.due() == ["w"]
+
+
+def test_once_too_much_waits_the_fullest_inbox_goes(monkeypatch):
+    fleet = Fleet()
+    fleet.read(("small", LAST_DAY), *[("large", LAST_DAY)] * 3)
+    assert fleet.due() == []
+
+    monkeypatch.setattr(scheduling, "MOST_BYTES_WAITING", 100)
+
+    assert fleet.due() == ["large"]

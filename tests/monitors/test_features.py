@@ -71,3 +71,9 @@ def test_status_says_why_such_a_device_is_not_judged(tmp_path):
     assert "0 judged" in said
     assert "0 of 1 features in common with the reference" in said
     assert "--preset" not in said
+
+
+def test_a_trackers_daily_totals_raise_nothing(real_data, tmp_path):
+    file = real_data / "formats" / "fitbit_daily_activity.csv"
+    replayed = run("replay", file, "--source", "Id", "--db", tmp_path / "a.db", "--json")
+    assert (replayed.code, replayed.out) == (0, "")

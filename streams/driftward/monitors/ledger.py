@@ -10,7 +10,7 @@ from typing import TypeAlias
 import msgspec
 import numpy as np
 
-from driftward.arrays import Floats, Ints, Texts
+from driftward.arrays import Bools, Floats, Ints, Texts
 from driftward.config.common import Kind
 from driftward.events.timestamps import EARLIEST
 from driftward.records.cases import Label, Prediction, Scan
@@ -36,6 +36,12 @@ class Graded(msgspec.Struct, eq=False):
 
     def __len__(self) -> int:
         return len(self.time)
+
+    def __getitem__(self, cases: Bools) -> "Graded":
+        return Graded(*(column[cases] for column in msgspec.structs.astuple(self)))
+
+
+NO_GRADES = Graded(*(np.empty(0) for _ in Graded.__struct_fields__))  # type: ignore[arg-type]
 
 
 class Ledger(ABC):

@@ -178,3 +178,22 @@ def test_a_mended_cutoff_stays_resolved(rng):
 def test_a_model_validated_under_the_standard_is_only_noted(rng):
     clinic = watched(cutoff=RAISED).feed(weeks_of(rng, 400, range(1, 9), cutoff=RAISED))
     assert clinic.story == [(1, "harm", "info")]
+
+
+@pytest.mark.parametrize("seed", [14, 56, 71, 75])
+def test_five_scans_a_week_at_a_cutoff_that_was_always_too_high_are_warned_of(seed):
+    """With these seeds no pool of eight cases is ever sure by itself."""
+    rows = weeks_of(np.random.default_rng(seed), 5, range(1, 21), cutoff=RAISED)
+    assert [message[1:] for message in watched(cutoff=None).feed(rows).story] == [
+        ("harm", "warning")
+    ]
+
+
+@pytest.mark.parametrize(("graded_in", "is_pooled"), [(3, True), (4, False)])
+def test_a_case_counts_as_graded_or_as_expected_and_never_as_both(rng, graded_in, is_pooled):
+    rows, clinic = weeks_of(rng, 100, range(1, 6)), watched()
+    clinic.grade(rows[:100][rows.fields["truth"][:100] == 1][:5], week=graded_in)
+    *_, oldest, older, week = clinic.feed(rows).rows(WeeklyEvidence)[:graded_in]
+    expected = oldest.expected_cases + older.expected_cases + week.expected_cases
+    assert week.caught + week.missed == 5
+    assert week.pooled_cases == pytest.approx(expected - 5 * is_pooled)

@@ -10,7 +10,7 @@ from scipy import stats
 
 from driftward.config.clinic import Costs, DriftWatch, Safety
 from driftward.monitors.clinic.decision import believe, decide, expected_harm, trust_in
-from driftward.monitors.clinic.estimate import Rate, estimate_catch_rate, pool, pool_recent
+from driftward.monitors.clinic.estimate import Rate, estimate_catch_rate, pool, weeks_to_pool
 from driftward.records.clinic import WeeklyEvidence
 
 WEEK = WeeklyEvidence(
@@ -76,7 +76,7 @@ def test_weeks_pool_by_expected_cases():
 @pytest.mark.parametrize(("cases_a_week", "pooled"), [(10, 30), (1, 8)])
 def test_pool_is_three_weeks_unless_they_hold_too_few_cases(cases_a_week, pooled):
     weeks = dict.fromkeys(range(20), Rate(0.9, 0.1, cases_a_week))
-    assert pool_recent(weeks, Safety()).cases == pooled
+    assert pool(weeks_to_pool(weeks, Safety()).values()).cases == pooled
 
 
 @pytest.mark.parametrize(("auc", "trust"), [(0.4, 1), (0.7, 1), (0.85, 0.25), (0.9, 0), (1, 0)])
@@ -128,6 +128,8 @@ DRIFTED = {"trust": 0.2, "drifted": True}
         ({"pooled_rate": 0.3, "pooled_cases": 2}, "too_few"),
         ({"cutoff_moved": True}, "warn"),
         ({"pooled_rate": 0.69, "reference_rate": 0.72, "expected_cases": 200}, "watch"),
+        ({"pooled_rate": 0.75, "pooled_sd": 0.1, "reference_rate": 0.6}, "watch"),
+        ({"pooled_rate": 0.85, "pooled_sd": 0.1, "reference_rate": 0.6}, "keep"),
         (DRIFTED, "pull"),
         (DRIFTED | SMALL, "cannot_verify"),
     ],

@@ -5,7 +5,7 @@ import pytest
 
 from driftward.config.governance import Governance
 from driftward.monitors.governance.audit import Baseline
-from driftward.monitors.governance.performance import Graded, Performance, measure
+from driftward.monitors.governance.performance import Outcomes, Performance, measure
 from driftward.monitors.governance.review import Site, review_week
 from driftward.monitors.governance.rules import decide
 from driftward.monitors.governance.score import level_of, rate_drift
@@ -29,7 +29,7 @@ def graded(*weeks):
     referred, label = (
         np.tile(kind, len(weeks)).repeat(counts) for kind in ([1.0, 0, 0], [1.0, 1, 0])
     )
-    return Graded(time, np.full(len(time), np.nan), referred, label, np.full(len(time), None))
+    return Outcomes(time, np.full(len(time), np.nan), referred, label, np.full(len(time), None))
 
 
 def review(cases, site=SITE, settings=RULES):

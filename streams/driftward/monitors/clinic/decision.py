@@ -101,7 +101,10 @@ def _choose(
     if evidence.drifted:
         return "cannot_verify", "the scans have drifted"
     seems_under = belief.below(safety.standard) >= safety.warn_confidence
-    if enough and seems_under and evidence.reference_rate - safety.margin < safety.standard:
+    reference = evidence.reference_rate
+    # A small clinic's pool may never be sure by itself. The validation set can be, of its cut-off.
+    set_too_high = max(reference + safety.margin, belief.mean) < safety.standard
+    if enough and (set_too_high or (seems_under and reference - safety.margin < safety.standard)):
         return "watch", "clearly under the standard, but no worse than its reference"
     if seems_under or not enough:
         return "too_few", "too few cases so far for a verdict"

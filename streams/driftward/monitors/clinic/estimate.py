@@ -1,7 +1,7 @@
 """The catch rate without labels: if scores are calibrated, they say how many cases were missed."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -49,7 +49,7 @@ def estimate_catch_rate(chances: Floats, referred: Bools, draws: int) -> Estimat
     return Estimate(Rate(mean, float(rates.std()), cases), low, high)
 
 
-def pool(weeks: Sequence[Rate]) -> Rate:
+def pool(weeks: Collection[Rate]) -> Rate:
     """The mean weighted by expected cases, and the standard deviation of that mean."""
     cases = sum(week.cases for week in weeks)
     if not cases:
@@ -58,14 +58,15 @@ def pool(weeks: Sequence[Rate]) -> Rate:
     return Rate(mean, math.hypot(*(week.sd * week.cases for week in weeks)) / cases, cases)
 
 
-def pool_recent(by_age: dict[int, Rate], safety: Safety) -> Rate:
-    """Pool the last few weeks, by their age in weeks. A small clinic reaches further back."""
-    chosen: list[Rate] = []
+def weeks_to_pool(by_age: dict[int, Rate], safety: Safety) -> dict[int, Rate]:
+    """The last few, by their age in weeks. A small clinic reaches further back."""
+    chosen, cases = {}, 0.0
     for age, rate in sorted(by_age.items()):
-        if age >= safety.pool_weeks and sum(week.cases for week in chosen) >= safety.least_cases:
+        has_enough = age >= safety.pool_weeks and cases >= safety.least_cases
+        if has_enough or age >= safety.longest_pool_weeks:
             break
-        chosen.append(rate)
-    return pool(chosen)
+        chosen[age], cases = rate, cases + rate.cases
+    return chosen
 
 
 def _draw_cases(chances: Floats, draws: int, rng: np.random.Generator) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from driftward.arrays import Floats
 from driftward.config.scan import ScanSettings
 from driftward.monitors.clinic.cutoff import Bounds, CutoffHistory, Move, Referrals, read_cutoff
-from driftward.monitors.clinic.estimate import Estimate, Rate, estimate_catch_rate, pool_recent
+from driftward.monitors.clinic.estimate import Estimate, Rate, estimate_catch_rate, weeks_to_pool
 from driftward.monitors.clinic.validation import OperatingPoint, Validation
 from driftward.records.clinic import CutoffSource
 
@@ -91,16 +91,14 @@ class CatchHistory(msgspec.Struct):
         caught = Caught(len(scores), int(referred.sum()), withheld, estimate, validation.at(cutoff))
         return reading._replace(caught=caught)
 
-    def pooled(self, monday: int, week: PastWeek, settings: ScanSettings) -> Rate:
-        """Weeks from the other side of a moved cut-off would only dilute this one."""
+    def pooled(self, monday: int, week: PastWeek, settings: ScanSettings) -> dict[int, Rate]:
+        """By age. Weeks from the other side of a moved cut-off would only dilute this one."""
         by_age = {
             (monday - earlier) // 7: past.rate
             for earlier, past in self.weeks.items()
             if earlier < monday and past.cutoff_moved == week.cutoff_moved
         }
-        longest = settings.safety.longest_pool_weeks
-        recent = {age: rate for age, rate in by_age.items() if age < longest}
-        return pool_recent(recent | {0: week.rate}, settings.safety)
+        return weeks_to_pool(by_age | {0: week.rate}, settings.safety)
 
     def keep_rate(self, monday: int, week: PastWeek, settings: ScanSettings) -> None:
         oldest = monday - 7 * settings.safety.longest_pool_weeks

@@ -15,7 +15,7 @@ Metric = Literal["sensitivity", "specificity", "auc"]
 METRICS: tuple[Metric, ...] = get_args(Metric)
 
 
-class Graded(msgspec.Struct, eq=False):
+class Outcomes(msgspec.Struct, eq=False):
     """Cases and their ground truth. `referred` and `label` are 0 or 1; any figure may be NaN."""
 
     time: Ints
@@ -24,8 +24,8 @@ class Graded(msgspec.Struct, eq=False):
     label: Floats
     subject: Texts
 
-    def __getitem__(self, cases: Bools) -> "Graded":
-        return Graded(*(column[cases] for column in msgspec.structs.astuple(self)))
+    def __getitem__(self, chosen: Bools) -> "Outcomes":
+        return Outcomes(*(column[chosen] for column in msgspec.structs.astuple(self)))
 
 
 class Performance(NamedTuple):
@@ -53,10 +53,10 @@ class Performance(NamedTuple):
         return self.positives if metric == "sensitivity" else self.negatives
 
 
-def measure(graded: Graded) -> Performance:
+def measure(cases: Outcomes) -> Performance:
     """A subject counts once in each class that it has cases of, with the mean of those cases."""
-    caught, ill_scores = _class_of(graded[graded.label == 1])
-    flagged, well_scores = _class_of(graded[graded.label == 0])
+    caught, ill_scores = _class_of(cases[cases.label == 1])
+    flagged, well_scores = _class_of(cases[cases.label == 0])
     scores = np.concatenate([ill_scores, well_scores])
     return Performance(
         positives=len(caught),
@@ -73,6 +73,6 @@ def referrals(score: Floats, cutoff: float) -> Floats:
     return np.where(np.isnan(score), np.nan, score >= cutoff)
 
 
-def _class_of(graded: Graded) -> tuple[Floats, Floats]:
-    referred, scores = per_subject(np.array([graded.referred, graded.score]), graded.subject)
+def _class_of(cases: Outcomes) -> tuple[Floats, Floats]:
+    referred, scores = per_subject(np.array([cases.referred, cases.score]), cases.subject)
     return referred[~np.isnan(referred)], scores[~np.isnan(scores)]

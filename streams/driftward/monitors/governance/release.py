@@ -5,7 +5,7 @@ import numpy as np
 from driftward.arrays import Floats, Ints
 from driftward.errors import InputError
 from driftward.events.reference import Reference
-from driftward.monitors.governance.performance import Graded, Performance, measure, referrals
+from driftward.monitors.governance.performance import Outcomes, Performance, measure, referrals
 
 
 def measure_pair(
@@ -28,7 +28,7 @@ def measure_pair(
         raise InputError(f"The candidate has no score for {skipped:,} of the golden set's cases.")
     subjects = golden.rows.fields.get("subject_id", np.full(len(order), None))
     released, proposed = (
-        measure(Graded(golden.rows.time, score, referred, golden.labels, subjects))
+        measure(Outcomes(golden.rows.time, score, referred, golden.labels, subjects))
         for score, referred in (before, after)
     )
     return released, proposed

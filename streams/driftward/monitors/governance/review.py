@@ -8,7 +8,7 @@ import numpy as np
 from driftward.alarms.book import Finding
 from driftward.config.governance import Governance
 from driftward.monitors.governance.audit import Baseline, Occasion, record_decision
-from driftward.monitors.governance.performance import Graded, Performance, measure
+from driftward.monitors.governance.performance import Outcomes, Performance, measure
 from driftward.monitors.governance.rules import Check, alarm_checks
 from driftward.monitors.governance.score import DriftRating
 from driftward.records.alarms import Severity
@@ -40,14 +40,18 @@ class Review(NamedTuple):
 
 
 def review_week(
-    site: Site, rating: DriftRating | None, graded: Graded, baseline: Baseline, settings: Governance
+    site: Site,
+    rating: DriftRating | None,
+    cases: Outcomes,
+    baseline: Baseline,
+    settings: Governance,
 ) -> Review:
     """A site without labels gets no decision; a partial week gets no alarms."""
     records: list[Record] = [_score_record(site, rating)] if rating else []
-    graded = _latest_weeks(graded, site.time, settings)
-    if not len(graded.time):
+    cases = _latest_weeks(cases, site.time, settings)
+    if not len(cases.time):
         return Review(records, {}, [])
-    performance = measure(graded)
+    performance = measure(cases)
     occasion = Occasion(
         site.monitor,
         to_datetime(site.time),
@@ -55,7 +59,7 @@ def review_week(
         site.source_id,
         site.week,
         site.partial,
-        labels_from=to_datetime(int(graded.time.min())),
+        labels_from=to_datetime(int(cases.time.min())),
     )
     records.append(record_decision(occasion, performance, rating, baseline, settings))
     checks = [] if site.partial else alarm_checks(performance, baseline.performance, settings)
@@ -63,17 +67,17 @@ def review_week(
     return Review(records, findings, [check.rule for check in checks if not check.breached])
 
 
-def _latest_weeks(graded: Graded, end: int, settings: Governance) -> Graded:
+def _latest_weeks(cases: Outcomes, end: int, settings: Governance) -> Outcomes:
     """As few whole weeks as hold `pooled_cases` subjects of each class, so a busy site is quick."""
-    age = (end - 1 - graded.time) // WEEK
+    age = (end - 1 - cases.time) // WEEK
     oldest = 0
     for label in (0, 1):
-        in_class = graded.label == label
+        in_class = cases.label == label
         order = np.argsort(age[in_class])
-        seen = np.maximum.accumulate(number_subjects(graded.subject[in_class][order]))
+        seen = np.maximum.accumulate(number_subjects(cases.subject[in_class][order]))
         enough = age[in_class][order][seen + 1 >= settings.pooled_cases]
         oldest = max(oldest, enough[0] if len(enough) else settings.label_weeks)
-    return graded[~np.isnan(graded.label) & (age <= min(oldest, settings.label_weeks - 1))]
+    return cases[~np.isnan(cases.label) & (age <= min(oldest, settings.label_weeks - 1))]
 
 
 def _score_record(site: Site, rating: DriftRating) -> DriftScore:

@@ -13,7 +13,7 @@ from driftward.config.scan import UNVERSIONED, ScanSettings
 from driftward.errors import InputError
 from driftward.events.reference import Reference
 from driftward.monitors.clinic.validation import Validation, validate
-from driftward.monitors.governance.performance import Graded, Performance, measure, referrals
+from driftward.monitors.governance.performance import Outcomes, Performance, measure, referrals
 from driftward.monitors.scan.reference import (
     EMBEDDING,
     SCORE,
@@ -116,4 +116,4 @@ def _digest(
 @lru_cache(256)
 def performance_of(golden: Golden, cutoff: float) -> Performance:
     times, referred = np.zeros(len(golden.scores), np.int64), referrals(golden.scores, cutoff)
-    return measure(Graded(times, golden.scores, referred, golden.labels, golden.subjects))
+    return measure(Outcomes(times, golden.scores, referred, golden.labels, golden.subjects))

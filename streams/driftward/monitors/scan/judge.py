@@ -13,7 +13,7 @@ from driftward.config.scan import ScanSettings
 from driftward.events.rows import Rows
 from driftward.monitors.governance.review import Review, Site
 from driftward.monitors.judge import Judge, Source, Warmup
-from driftward.monitors.ledger import Graded as Grades
+from driftward.monitors.ledger import Graded
 from driftward.monitors.roles import SHARED_FEATURES
 from driftward.monitors.scan import findings, report
 from driftward.monitors.scan.baseline import WHOLE_WEEK
@@ -252,10 +252,10 @@ class ScanJudge(Judge[ScanState]):
                 by_model.setdefault(name, np.zeros(len(rows), bool))[own] = True
         return by_model
 
-    def _grades_of(self, name: str, grades: Grades) -> Grades:
+    def _grades_of(self, name: str, grades: Graded) -> Graded:
         versions, named = self.state.versions, grades.model_version.tolist()
-        own = np.array([versions.resolve(v or "", self._models) == name for v in named], bool)
-        return Grades(*(column[own] for column in msgspec.structs.astuple(grades)))
+        own = [versions.resolve(version or "", self._models) == name for version in named]
+        return grades[np.array(own, bool)]
 
     def _track(self, name: str) -> Track:
         state = self.state.tracks.get(name) or self._new_track(name)

@@ -8,10 +8,11 @@ import numpy as np
 from driftward.config.scan import ScanSettings
 from driftward.events.rows import Rows
 from driftward.monitors.clinic.decision import Decision, decide
+from driftward.monitors.clinic.estimate import pool
 from driftward.monitors.clinic.history import CatchHistory, Caught, PastWeek, Reading
-from driftward.monitors.governance.performance import Graded, referrals
+from driftward.monitors.governance.performance import Outcomes, referrals
 from driftward.monitors.judge import Source
-from driftward.monitors.ledger import Graded as Grades
+from driftward.monitors.ledger import NO_GRADES, Graded
 from driftward.monitors.scan.baseline import Baseline, BaselineState
 from driftward.monitors.scan.drift import DriftCheck, check_drift, try_suspects
 from driftward.monitors.scan.golden import Model
@@ -74,10 +75,10 @@ class Track:
 
     def assess_look(self, pane: Pane, rows: Rows) -> Assessment:
         """An interim look at a busy week's latest rows. Changes nothing."""
-        return self._assess(pane, rows, self._check(rows, interim=True), None, alone=True)
+        return self._assess(pane, rows, self._check(rows, interim=True), NO_GRADES, alone=True)
 
     def assess_week(
-        self, pane: Pane, rows: Rows, unlearned: Rows, grades: Grades, *, again: bool
+        self, pane: Pane, rows: Rows, unlearned: Rows, grades: Graded, *, again: bool
     ) -> Assessment:
         """The week so far, or `again` after it has closed. Changes nothing."""
         return self._assess(pane, rows, self._check_week(pane, unlearned), grades, alone=again)
@@ -134,7 +135,7 @@ class Track:
         pane: Pane,
         rows: Rows,
         check: DriftCheck | None,
-        grades: Grades | None,
+        grades: Graded,
         *,
         alone: bool,
     ) -> Assessment:
@@ -152,8 +153,8 @@ class Track:
         week = reading.caught.as_evidence(len(rows) / count_units(rows), moved)
         if check is None or check.trust is None:
             return found._replace(week=week)
-        graded = self._count_cases(pane, grades, reading.cutoff, check.trust) if grades else (0, 0)
-        evidence = self._evidence(pane, reading.caught, week, graded, check.trust, drifted)
+        cases = self._graded_cases(pane, grades, reading.cutoff, check.trust)
+        evidence = self._evidence(pane, reading.caught, week, cases, check.trust, drifted)
         decision = decide(evidence, settings.costs, settings.safety)
         return found._replace(week=week, evidence=evidence, decision=decision)
 
@@ -162,11 +163,18 @@ class Track:
         pane: Pane,
         own: Caught,
         week: PastWeek,
-        graded: tuple[int, int],
+        graded: Outcomes,
         trust: float,
         drifted: bool,
     ) -> WeeklyEvidence:
-        pooled = self.history.pooled(pane.number, week, self._settings)
+        """Grades count by subject, at the catch rate of their scans, as the reference's do.
+
+        A case that is graded while its week is pooled is not also one of the expected cases.
+        """
+        by_age = self.history.pooled(pane.number, week, self._settings)
+        pooled, subjects = pool(by_age.values()), _subjects(graded)
+        caught = round(subjects * float(graded.referred.mean())) if subjects else 0
+        in_pool = graded[np.isin((pane.end - 1 - graded.time) // WEEK, list(by_age))]
         return WeeklyEvidence(
             week=to_date(pane.number),
             monitor=self._source.monitor.name,
@@ -176,9 +184,9 @@ class Track:
             expected_cases=own.estimate.rate.cases,
             pooled_rate=pooled.mean,
             pooled_sd=pooled.sd,
-            pooled_cases=pooled.cases,
-            caught=graded[0],
-            missed=graded[1],
+            pooled_cases=max(pooled.cases - _subjects(in_pool), 0.0),
+            caught=caught,
+            missed=subjects - caught,
             trust=trust,
             drifted=drifted,
             cutoff_moved=week.cutoff_moved,
@@ -187,13 +195,10 @@ class Track:
             prevalence=own.reference.prevalence,
         )
 
-    def _count_cases(
-        self, pane: Pane, grades: Grades, cutoff: float | None, trust: float
-    ) -> tuple[int, int]:
-        """The caught and the missed among cases whose grades came in lately.
-
-        The share is of scans, as the estimate's and the reference's are. The count is of subjects.
-        """
+    def _graded_cases(
+        self, pane: Pane, grades: Graded, cutoff: float | None, trust: float
+    ) -> Outcomes:
+        """The referable cases whose grades came in lately."""
         safety = self._settings.safety
         counted = (grades.label == 1) & (grades.known > pane.end - safety.grade_weeks * WEEK)
         if self.history.reviewed_at is not None:
@@ -201,15 +206,16 @@ class Track:
         if trust < safety.least_trust:  # Scans from before a drift cannot vouch for those after it.
             counted &= grades.time >= (self.baseline.state.untrusted_since or pane.start)
         decided = as_decided(grades, cutoff)
-        cases = decided[counted & ~np.isnan(decided.referred)]
-        subjects = int(number_subjects(cases.subject).max(initial=-1)) + 1
-        caught = round(subjects * float(cases.referred.mean())) if subjects else 0
-        return caught, subjects - caught
+        return decided[counted & ~np.isnan(decided.referred)]
 
 
-def as_decided(grades: Grades, cutoff: float | None) -> Graded:
+def _subjects(cases: Outcomes) -> int:
+    return int(number_subjects(cases.subject).max(initial=-1)) + 1
+
+
+def as_decided(grades: Graded, cutoff: float | None) -> Outcomes:
     """A scan that does not say whether it was referred is taken to follow the cut-off."""
     referred = grades.positive
     if cutoff is not None:
         referred = np.where(np.isnan(referred), referrals(grades.score, cutoff), referred)
-    return Graded(grades.time, grades.score, referred, grades.label, grades.subject_id)
+    return Outcomes(grades.time, grades.score, referred, grades.label, grades.subject_id)

@@ -170,8 +170,7 @@ def _sweep_point(
             for runs in replays
             for run in runs
         ]
+        avoidable = sum(each.avoidable_cost for each in outcomes)
+        point.avoidable_cost[policy.name] = avoidable / len(replays)
         point.cost[policy.name] = sum(each.cost for each in outcomes) / len(replays)
-        point.avoidable_cost[policy.name] = sum(each.avoidable_cost for each in outcomes) / len(
-            replays
-        )
     return point

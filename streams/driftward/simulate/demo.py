@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from driftward.alarms.wording import day_and_month
 from driftward.records.cohorts import source_of
 from driftward.simulate.clinics import START, WEEKS, Site
 from driftward.simulate.wearables import Device, Fleet, Injection
@@ -52,7 +53,7 @@ class Story(NamedTuple):
 
     def __str__(self) -> str:
         first, last = (to_datetime(end(self.onsets.values())) for end in (min, max))
-        since = f", from {first.day} {first:%B}" if first == last else ""
+        since = f", from {day_and_month(first)}" if first == last else ""
         who = ", ".join(self.onsets) if len(self.onsets) == 1 else f"{len(self.onsets)} of them"
         return f"{who}: {self.plot}{since}"
 

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from driftward.arrays import Floats, Ints
 from driftward.errors import InputError
@@ -139,17 +140,13 @@ def _predictions(
     n, scored = len(arrival), np.flatnonzero(time % HOUR < body.every * MINUTE)
     log_odds = rng.normal(rng.normal(-3, 0.3), 1.2, len(scored))
     score, flagged, ids = np.full(n, np.nan), np.full(n, np.nan), np.full(n, None, object)
-    score[scored] = _chance(log_odds + body.score_bias[arrival[scored]]).round(4)
+    score[scored] = expit(log_odds + body.score_bias[arrival[scored]]).round(4)
     flagged[scored] = score[scored] >= _FLAG_AT
     ids[scored] = [f"e-{reading}" for reading in arrival[scored].tolist()]
-    truth = rng.random(len(scored)) < _chance(log_odds + body.risk_bias[arrival[scored]])
+    truth = rng.random(len(scored)) < expit(log_odds + body.risk_bias[arrival[scored]])
     known = time[scored] + rng.integers(3 * DAY, 10 * DAY, len(scored))
     labels = [
         Label("wearable", device_id, ids[scored[i]], "", to_datetime(int(known[i])), int(truth[i]))
         for i in np.flatnonzero(rng.random(len(scored)) < 1 / 3).tolist()
     ]
     return {"score": score, "flagged": flagged, "id": ids}, labels
-
-
-def _chance(log_odds: Floats) -> Floats:
-    return np.asarray(1 / (1 + np.exp(-log_odds)))

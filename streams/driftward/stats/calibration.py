@@ -59,18 +59,13 @@ def fit_temperature(scores: Floats, labels: Bools) -> Temperature:
 
 
 def fit_isotonic(scores: Floats, labels: Bools) -> Isotonic:
-    """The least-squares fit, by pooling adjacent violators."""
-    levels, level_of = np.unique(scores, return_inverse=True)
-    cases, sizes = np.bincount(level_of, labels), np.bincount(level_of)
-    blocks: list[tuple[float, float, float, int]] = []
-    for score, found, size in zip(levels.tolist(), cases.tolist(), sizes.tolist(), strict=True):
-        first = score
-        while blocks and blocks[-1][2] * size >= found * blocks[-1][3]:
-            first, _, earlier_found, earlier_size = blocks.pop()
-            found, size = found + earlier_found, size + earlier_size
-        blocks.append((first, score, found, size))
-    knots = {edge: found / size for first, last, found, size in blocks for edge in (first, last)}
-    return Isotonic(list(knots), list(knots.values()))
+    """The least-squares fit. Each flat stretch has a knot at either end."""
+    from scipy.optimize import isotonic_regression  # slow to import, and seldom needed
+
+    levels, level_of, sizes = np.unique(scores, return_inverse=True, return_counts=True)
+    fit = isotonic_regression(np.bincount(level_of, labels) / sizes, weights=sizes)
+    knots = np.union1d(fit.blocks[:-1], fit.blocks[1:] - 1)
+    return Isotonic(levels[knots].tolist(), fit.x[knots].tolist())
 
 
 def cutoff_for(scores: Floats, labels: Bools, catch_rate: float) -> float:

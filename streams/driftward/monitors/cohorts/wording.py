@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from zoneinfo import ZoneInfo
 
 from driftward.alarms.book import Finding
+from driftward.alarms.wording import day_and_month
 from driftward.monitors.cohorts.blame import Blame, Excess
 from driftward.monitors.cohorts.census import Cohort, DeviceAlarm
 from driftward.records.alarms import AlarmKind
@@ -50,7 +51,7 @@ def incident_finding(
     summary = (
         f"{len(excess.affected):,} of the {len(excess.members):,} devices{whose} "
         f"({excess.rate:.0%}) have raised an alarm about {', '.join(subjects[:3])}, "
-        f"most since {onset.day} {onset:%B}. {_grounds(excess, blame, alarms)} {_RESPONSE}"
+        f"most since {day_and_month(onset)}. {_grounds(excess, blame, alarms)} {_RESPONSE}"
     )
     return Finding(_kind(excess, alarms), "warning", summary, evidence)
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from driftward.alarms.book import AlarmBook, Finding
+from driftward.alarms.wording import day_and_month
 from driftward.monitors.model.reliability import CALIBRATED, Points, Tally, pool
 from driftward.records.drift import Status
 from driftward.times import to_date
@@ -110,7 +111,7 @@ def _p_value(gain: float, labels: Tally) -> float:
 def _drift_finding(test: Comparison) -> Finding:
     before, now, onset = test.before, test.now, to_date(test.now.monday)
     summary = (
-        f"The scores no longer match the labels. Since {onset.day} {onset:%B}, {_counts(now)}. "
+        f"The scores no longer match the labels. Since {day_and_month(onset)}, {_counts(now)}. "
         f"The calibration error is {now.calibration_error:.3f}, against "
         f"{before.calibration_error:.3f} before, and the Brier score {now.brier:.3f}, against "
         f"{before.brier:.3f}. {RESPONSE['response']}"

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from driftward.alarms.book import Finding
+from driftward.alarms.wording import day_and_month
 from driftward.monitors.judge import Source
 from driftward.monitors.model.calibration import RESPONSE
 from driftward.monitors.model.output import PREDICTION, Output, Shift
@@ -65,7 +66,7 @@ def _finding(source: Source, shifts: list[Shift], moved_inputs: list[str] | None
     }
     if source.monitor.settings.windows.pane == "1d":
         onset = to_date(first.change.first_day)
-        since, evidence["onset"] = f", since {onset.day} {onset:%B}", onset.isoformat()
+        since, evidence["onset"] = f", since {day_and_month(onset)}", onset.isoformat()
     summary = f"The model {', and '.join(map(_describe, shifts))}{since}."
     if moved_inputs is None:
         summary += f" {_steady_inputs(source)} {RESPONSE['response']}"

@@ -89,7 +89,8 @@ def test_each_spelling_of_a_time(time):
 
 
 spellings = st.from_regex(
-    r"(1899|1969|2026|2300)-(02|13)-(01|29|30)([T _](00|23|24)(:?(00|59)(:?(00|60)([.,]\d{1,9})?)?)?)?"
+    r"(1899|1969|2026|2300)-(02|13)-(01|29|30)"
+    r"([T _](00|23|24)(:?(00|59)(:?(00|60)([.,]\d{1,9})?)?)?)?"
     r"(Z|z|[-+](00|05|24)(:?(30|60))?|é| )?",
     fullmatch=True,
 )
@@ -104,6 +105,17 @@ def test_a_time_among_many_is_read_as_it_is_alone(time):
     many, _ = decode(EVENT | {"time": [time] * 200, "values": {"x": [1] * 200}}, monitor=monitor)
 
     assert many.time.tolist() == alone.time.tolist() * 200
+
+
+@pytest.mark.parametrize("start", ["2026-03-07", "2026-06-01", "2026-10-31"])
+def test_many_local_times_follow_a_change_of_the_clocks(start):
+    times = [str(time) for time in np.datetime64(start, "m") + 15 * np.arange(200)]
+    monitor = WearableSettings(timezone="America/New_York")
+
+    many, _ = decode(*(EVENT | {"time": time} for time in times), monitor=monitor)
+
+    alone = [decode(EVENT | {"time": time}, monitor=monitor)[0].time[0] for time in times]
+    assert many.time.tolist() == alone
 
 
 def test_fields_map_a_foreign_message():
@@ -192,6 +204,41 @@ def test_no_bytes_crash_a_decoder_or_poison_their_batch(payload):
                 read(payload)
             except RefusedError as refused:
                 assert refused.detail  # noqa: PT017
+
+
+FOREIGN = {"meta": {"serial": 7, "fw": 4.2}, "ts": TIME, "v": {"bpm": 62}, "steps": 3}
+MAPPING = {"device_id": "meta.serial", "time": "ts", "cohort.firmware": "meta.fw", "hr": "v.bpm"}
+FORMS = [
+    (WearableSettings(), EVENT),
+    (WearableSettings(), {"device_id": "w-17", "time": TIME, "x": 1, "cohort": {"fw": "4.2"}}),
+    (WearableSettings(fields=MAPPING), FOREIGN),
+    (WearableSettings(fields=MAPPING | {"id": "ts"}), FOREIGN),
+    (ScanSettings(), SCAN),
+]
+changes = st.dictionaries(
+    field_names | st.sampled_from([*FOREIGN, "meta.serial", 'a"b', ""]), anything, max_size=2
+)
+
+
+@settings(max_examples=400, deadline=None, derandomize=True, database=None)
+@given(st.sampled_from(FORMS), changes, changes)
+def test_messages_of_one_shape_decode_together_as_they_do_alone(form, usual, unusual):
+    monitor, sample = form
+    messages = [sample | usual] * 40 + [sample | usual | unusual]
+
+    together, refusals = decode(*messages, monitor=monitor)
+
+    alone = [decode(message, monitor=monitor) for message in messages]
+    expected = concatenate([rows for rows, _ in alone])
+    assert [each.position for each in refusals] == [at for at in range(41) if alone[at][1]]
+    assert content(together.aligned(expected.names)) == content(expected)
+
+
+@pytest.mark.parametrize(("more", "source"), [({}, "7"), ({"meta.serial": "8"}, "8")])
+def test_a_key_that_is_spelled_like_a_path_comes_before_the_path(more, source):
+    decoder = Decoder(WearableSettings(fields=MAPPING))
+
+    assert decoder.split(as_bytes(FOREIGN | more)).pieces[0][0] == source
 
 
 @pytest.mark.parametrize("per_message", [1, 1_000])

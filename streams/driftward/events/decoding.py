@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
 from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -17,16 +16,17 @@ from driftward.arrays import Floats, Ints
 from driftward.config.deployment import AnyMonitorSettings
 from driftward.errors import InputError
 from driftward.events import standards
-from driftward.events.gathering import gather
-from driftward.events.messages import Event, Id, ScanEvent, Time, Value, WearableEvent
+from driftward.events.gathering import Columns, columns_of, gather
+from driftward.events.messages import Event, Id, ScanEvent, Time, WearableEvent
 from driftward.events.parsing import NUL_ESCAPE, parse, parse_document, refusal_of
 from driftward.events.refusals import Reason, Refusal, RefusedError
 from driftward.events.reshaping import reshape
 from driftward.events.rows import Rows
+from driftward.events.shapes import Shape, keys_of, shape_of
 from driftward.events.timestamps import event_times
 
 _MESSAGES_PER_RUN = 4_096
-_FEWEST_FOR_A_SHAPE = 32
+_FEWEST_FOR_A_SHAPE = 16
 _NO_EVENT = "the message holds no event"
 
 
@@ -53,10 +53,7 @@ class Decoder:
         self._mapping, self._zone = settings.fields, ZoneInfo(settings.timezone)
         self._events = msgspec.json.Decoder(event | list[event])
         self._times = msgspec.json.Decoder(_Timed | list[_Timed])
-        path = self._mapping.get(self._source_field, self._source_field)
-        header: Any = msgspec.defstruct(
-            "Header", [("source", Id)], rename={"source": path}, gc=False
-        )
+        header = _header_type(self._mapping.get(self._source_field, self._source_field))
         self._headers = msgspec.json.Decoder(header | list[header])
         # The worker's inner loop: `read_header(payload).source`, and `split` if that raises.
         self.read_header = msgspec.json.Decoder(header).decode
@@ -108,31 +105,39 @@ class Decoder:
         return np.concatenate(list(map(self.last_times, halves)))
 
     def _gather(self, payloads: Sequence[bytes]) -> tuple[Rows, Ints]:
-        messages = self._parse_plain(payloads)
-        events = _flattened(messages)
-        if not (messages and all(messages) and all(map(attrgetter("values"), events))):
-            messages = list(map(self._parse, payloads))
-            events = _flattened(messages)
-        rows, sizes = gather(events, self._zone)
-        if len(events) > len(messages):
+        messages, columns = self._parse_quickly(payloads) or self._parse_each(payloads)
+        rows, sizes = gather(columns, self._zone)
+        if len(sizes) > len(messages):
             counts = [len(_listed(message)) for message in messages[:-1]]
             sizes = np.add.reduceat(sizes, np.cumsum([0, *counts]))
         return rows, sizes
 
-    def _parse_plain(self, payloads: Sequence[bytes]) -> list[Any]:
-        """The usual case at full speed; nothing unless all are sound, and in our own shape."""
+    def _parse_quickly(self, payloads: Sequence[bytes]) -> tuple[list[Any], Columns] | None:
+        """The usual cases at full speed; nothing unless every message is sound."""
         joined = b"".join(payloads)
-        has_escapes = b"\\" in joined and NUL_ESCAPE in joined  # One byte is found far faster.
-        if self._mapping or has_escapes or max(map(len, payloads)) > limits.MESSAGE_BYTES:
-            return []
-        if len(payloads) >= _FEWEST_FOR_A_SHAPE:
-            with suppress(ValueError, RecursionError, IndexError):
-                names = _listed(self._events.decode(payloads[0]))[0].values or ()
-                return list(map(_decoder_of(self._type, tuple(sorted(names))).decode, payloads))
-        try:
-            return list(map(self._events.decode, payloads))
-        except (ValueError, RecursionError):
-            return []
+        if b"\\" in joined and NUL_ESCAPE in joined:  # One byte is found far faster.
+            return None
+        if len(joined) > limits.MESSAGE_BYTES < max(map(len, payloads)):
+            return None
+        with suppress(ValueError, RecursionError, RefusedError):
+            if len(payloads) >= _FEWEST_FOR_A_SHAPE and (shape := self._shape(payloads[0])):
+                messages = list(map(shape.decoder.decode, payloads))
+                return messages, shape.columns(_flattened(messages))
+        with suppress(ValueError, RecursionError):
+            messages = [] if self._mapping else list(map(self._events.decode, payloads))
+            if messages and all(map(attrgetter("values"), events := _flattened(messages))):
+                return messages, columns_of(events)
+        return None
+
+    def _shape(self, payload: bytes) -> Shape | None:
+        first = next(iter(_listed(parse_document(payload))), None)
+        if not isinstance(first, dict):
+            return None
+        return shape_of(keys_of(first), self._type, tuple(self._mapping.items()))
+
+    def _parse_each(self, payloads: Sequence[bytes]) -> tuple[list[Any], Columns]:
+        messages = list(map(self._parse, payloads))
+        return messages, columns_of(_flattened(messages))
 
     def _parse(self, payload: bytes) -> list[Event]:
         if documents := _listed(parse_document(payload)):
@@ -175,21 +180,16 @@ class Decoder:
         return [document]
 
 
-@lru_cache(64)
-def _decoder_of(event: Any, names: tuple[str, ...]) -> msgspec.json.Decoder[Any]:
-    """For events with exactly these readings. Making no dict for each halves the time."""
-    if not names:
-        raise ValueError("no readings")
-    fields = {f"reading{at}": name for at, name in enumerate(names)}
-    readings = msgspec.defstruct(
-        "Readings",
-        [(field, Value | list[Value]) for field in fields],
-        rename=fields,
-        forbid_unknown_fields=True,
-        gc=False,
-    )
-    shaped: Any = msgspec.defstruct("Shaped", [("values", readings | None, None)], bases=(event,))
-    return msgspec.json.Decoder(shaped | list[shaped])
+def _header_type(path: str) -> Any:
+    """A type whose `source` is what lies at this dotted path."""
+    key, _, rest = path.partition(".")
+    if not rest:
+        return msgspec.defstruct("Header", [("source", Id)], rename={"source": key}, gc=False)
+    # A key that is spelled like the whole path comes first, so a message with one must fail.
+    fields = [("inner", _header_type(rest)), ("whole", msgspec.UnsetType, msgspec.UNSET)]
+    namespace = {"source": property(attrgetter("inner.source"))}
+    rename = {"inner": key, "whole": path}
+    return msgspec.defstruct("Header", fields, rename=rename, namespace=namespace, gc=False)
 
 
 def _listed(one_or_many: Any) -> list[Any]:
@@ -197,6 +197,8 @@ def _listed(one_or_many: Any) -> list[Any]:
 
 
 def _flattened(messages: list[Any]) -> list[Event]:
-    if list in set(map(type, messages)):
-        return list(chain.from_iterable(map(_listed, messages)))
-    return messages
+    if list not in set(map(type, messages)):
+        return messages
+    if [] in messages:
+        raise ValueError(_NO_EVENT)
+    return list(chain.from_iterable(map(_listed, messages)))

@@ -5,7 +5,7 @@ from datetime import tzinfo
 from functools import reduce
 from itertools import repeat
 from operator import iadd
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -23,15 +23,30 @@ Items = Sequence[Any]
 Spread = Callable[[Items, str], Items]
 
 
-def gather(events: Sequence[Event], zone: tzinfo) -> tuple[Rows, Ints]:
+class Columns(NamedTuple):
+    """An item from every event: for each field that they have, and for each feature in turn."""
+
+    fields: dict[str, Items]
+    names: tuple[str, ...]
+    readings: Iterable[Items]
+
+
+def columns_of(events: Sequence[Event]) -> Columns:
+    fields = transposed(events)
+    values = [each or {} for each in fields["values"]]
+    names = tuple(sorted(set().union(*values)))
+    readings = (list(map(dict.get, values, repeat(name), repeat(ABSENT))) for name in names)
+    return Columns(fields, names, readings)
+
+
+def gather(events: Columns, zone: tzinfo) -> tuple[Rows, Ints]:
     """The rows, and how many of them each event gave. Refuses all if any cannot be used."""
-    by_field = _transposed(events)
+    by_field, names, columns = events
     times = by_field["time"]
     lengths: list[int | None] = []  # of the events in column form, if any is
     if list in set(map(type, times)):
         lengths = [len(time) if isinstance(time, list) else None for time in times]
     spread = _spreader(lengths)
-    names, columns = _readings(by_field["values"])
     if len(names) > limits.FEATURES_PER_SOURCE:
         detail = f"a source may have {limits.FEATURES_PER_SOURCE} features"
         raise RefusedError(Reason.OVER_LIMIT, detail)
@@ -45,7 +60,7 @@ def gather(events: Sequence[Event], zone: tzinfo) -> tuple[Rows, Ints]:
         if lengths:
             _refuse_scalars(items, lengths, name)
         row[:] = _cells(spread(items, name), name, texts)
-    sizes = np.ones(len(events), np.int64)
+    sizes = np.ones(len(times), np.int64)
     if lengths:
         sizes[:] = [1 if length is None else length for length in lengths]
     return Rows(time, names, values, texts, _fields(by_field, spread)), sizes
@@ -62,20 +77,10 @@ def cohort_text(cohort: dict[str, CohortValue | None] | None) -> str | None:
     return msgspec.json.encode(fields, order="sorted").decode()
 
 
-def _transposed(structs: Sequence[msgspec.Struct]) -> dict[str, Items]:
+def transposed(structs: Sequence[msgspec.Struct]) -> dict[str, Items]:
     """For each field, an item from every one of these, which are all of one type."""
     columns = zip(*map(msgspec.structs.astuple, structs), strict=False)
     return dict(zip(structs[0].__struct_encode_fields__, columns, strict=True))
-
-
-def _readings(values: Items) -> tuple[tuple[str, ...], Iterable[Items]]:
-    """The features' names in order and, for each, an item from every event."""
-    if isinstance(values[0], msgspec.Struct):  # Then all are, with the same fields.
-        by_name = _transposed(values)
-        return tuple(by_name), by_name.values()
-    readings = [each or {} for each in values]
-    names = tuple(sorted(set().union(*readings)))
-    return names, (list(map(dict.get, readings, repeat(name), repeat(ABSENT))) for name in names)
 
 
 def _spreader(lengths: list[int | None]) -> Spread:
@@ -90,7 +95,12 @@ def _spreader(lengths: list[int | None]) -> Spread:
             raise RefusedError(Reason.WRONG_TYPE, f"{name!r} and `time` differ in length")
         return item
 
-    return lambda items, name: reduce(iadd, map(rows_of, items, lengths, repeat(name)), [])
+    def spread(items: Items, name: str) -> Items:
+        if set(map(type, items)) == {list} and list(map(len, items)) == lengths:
+            return reduce(iadd, items, [])
+        return reduce(iadd, map(rows_of, items, lengths, repeat(name)), [])
+
+    return spread
 
 
 def _cells(items: Items, name: str, texts: dict[float, str]) -> Floats:
@@ -119,7 +129,7 @@ def _refuse_lists(items: Items, name: str) -> None:
 def _fields(by_field: dict[str, Items], spread: Spread) -> dict[str, NDArray[Any]]:
     fields: dict[str, NDArray[Any]] = {}
     for attribute, name, convert in _SCAN_FIELDS if "scan_id" in by_field else _WEARABLE_FIELDS:
-        items = by_field[attribute]
+        items = by_field.get(attribute, ())
         if items.count(None) == len(items):
             continue
         if name == "embedding":
@@ -139,7 +149,7 @@ def _fields(by_field: dict[str, Items], spread: Spread) -> dict[str, NDArray[Any
 def _cohorts(cohorts: Items) -> list[str | None]:
     texts, previous, text = [], None, None
     for cohort in cohorts:
-        if cohort != previous:
+        if cohort is not previous and cohort != previous:
             previous, text = cohort, cohort_text(cohort)
         texts.append(text)
     return texts

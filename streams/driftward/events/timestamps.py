@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime, tzinfo
+from datetime import datetime, timedelta, tzinfo
 from itertools import accumulate
 from operator import attrgetter
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 
 from driftward.arrays import Floats, Ints, only_numbers
 from driftward.events.refusals import Reason, RefusedError
-from driftward.times import SECOND, to_micros
+from driftward.times import DAY, SECOND, to_datetime, to_micros
 
 FIRST_MILLISECONDS = 1e11  # As seconds this is the year 5138; as milliseconds, 1973.
 EARLIEST = to_micros(datetime.fromisoformat("1900-01-01T00:00Z"))
@@ -42,7 +42,7 @@ def _from_epoch(numbers: Floats) -> Ints:
 def _from_texts(texts: Sequence[str], zone: tzinfo) -> Ints:
     if len(texts) >= _FEWEST_FOR_ARROW:
         with suppress(ValueError):
-            return _from_usual_texts(texts)
+            return _from_usual_texts(texts, zone)
     try:
         moments = list(map(datetime.fromisoformat, texts))
     except ValueError:
@@ -55,15 +55,28 @@ def _from_texts(texts: Sequence[str], zone: tzinfo) -> Ints:
     return np.array(list(map(to_micros, moments)), np.int64)
 
 
-def _from_usual_texts(texts: Sequence[str]) -> Ints:
-    """Arrow is several times as fast, but knows only the usual spellings, with an offset."""
+def _from_usual_texts(texts: Sequence[str], zone: tzinfo) -> Ints:
+    """Arrow is several times as fast, but knows only the usual spellings."""
     import pyarrow as pa
 
     # `pa.array` would import pandas. Only ASCII can be read, so lengths in characters will do.
     ends = np.fromiter(accumulate(map(len, texts), initial=0), np.int64, len(texts) + 1)
     buffers = pa.py_buffer(ends), pa.py_buffer("".join(texts).encode("ascii"))
-    moments = pa.LargeStringArray.from_buffers(len(texts), *buffers).cast(pa.timestamp("us", "UTC"))
-    return np.from_dlpack(moments.view(pa.int64())).copy()
+    has_offset = datetime.fromisoformat(texts[0]).tzinfo is not None
+    kind = pa.timestamp("us", "UTC" if has_offset else None)
+    moments = pa.LargeStringArray.from_buffers(len(texts), *buffers).cast(kind)
+    micros: Ints = np.from_dlpack(moments.view(pa.int64()))
+    return micros - (0 if has_offset else _steady_offset(micros, zone))
+
+
+def _steady_offset(walls: Ints, zone: tzinfo) -> int:
+    """The zone's offset, if it is plain that its clocks did not change among these times."""
+    first, last = int(walls.min()), int(walls.max())
+    if first >= EARLIEST and last - first <= DAY * len(walls) / 10:
+        days = (to_datetime(wall).replace(tzinfo=zone) for wall in [*range(first, last, DAY), last])
+        if len(offsets := {day.utcoffset() for day in days}) == 1:
+            return (offsets.pop() or timedelta()) // timedelta(microseconds=1)
+    raise ValueError("each time needs its own offset")
 
 
 def _to_micros(numbers: Floats, unit: Ints | int) -> Ints:

@@ -1,5 +1,7 @@
 """Samples as sorted tables of (value, count), which can be added and subtracted exactly."""
 
+from collections.abc import Sequence
+
 import msgspec
 import numpy as np
 
@@ -79,6 +81,14 @@ def tabulate(values: Floats, *, overwrite: bool = False) -> Tables:
 
 def add(a: Tables, b: Tables) -> Tables:
     return _combine(a, b, 1) if len(a) else b
+
+
+def sum_of(tables: Sequence[Tables]) -> Tables:
+    """Halves are summed first, so that few merges are long."""
+    if len(tables) == 1:
+        return tables[0]
+    half = len(tables) // 2
+    return add(sum_of(tables[:half]), sum_of(tables[half:]))
 
 
 def subtract(a: Tables, b: Tables) -> Tables:

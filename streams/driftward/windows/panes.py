@@ -2,11 +2,10 @@
 
 from bisect import insort
 from collections.abc import Callable
-from functools import reduce
 
 import msgspec
 
-from driftward.stats.tables import Tables, add, empty_tables, subtract
+from driftward.stats.tables import Tables, add, empty_tables, subtract, sum_of
 from driftward.windows.parts import Parts
 from driftward.windows.rowlog import RowLog
 
@@ -34,13 +33,16 @@ class Window(msgspec.Struct, array_like=True):
     name: str
     members: list[int] = []
 
-    def total(self, parts: Parts) -> Tables:
+    def total(self, parts: Parts, *, keep_up: bool = True) -> Tables:
+        """A reader that comes seldom is cheaper served without `keep_up`."""
         if not self.members:
             return empty_tables()
-        if parts.find(self.name, Tables) is None:
-            each = (parts.get(tables_name(number), Tables) for number in self.members)
-            parts.put(self.name, reduce(add, each))
-        return parts.get(self.name, Tables)
+        total = parts.find(self.name, Tables)
+        if total is None:
+            total = sum_of([parts.get(tables_name(number), Tables) for number in self.members])
+            if keep_up:
+                parts.put(self.name, total)
+        return total
 
     def enter(self, parts: Parts, number: int) -> None:
         self._update(parts, add, number)

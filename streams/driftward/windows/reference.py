@@ -60,6 +60,12 @@ class ReferenceWindow:
             return self._parts.get(_FIXED, Tables)
         return self.state.window.total(self._parts)
 
+    def snapshot(self) -> Tables:
+        """The same as `tables`, for a reader that comes once a week."""
+        if self.state.origin == "learned":
+            return self.state.window.total(self._parts, keep_up=False)
+        return self.tables
+
     @property
     def file_tables(self) -> Tables:
         return self._file.tables if self._file else empty_tables()

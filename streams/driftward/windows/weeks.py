@@ -30,7 +30,7 @@ class Week(msgspec.Struct, array_like=True):
         """Keep the reference as it is now, since it may roll on before the week is final."""
         self.reference_version, self.uses_file = reference.version, reference.state.origin == "file"
         if not self.uses_file:
-            parts.put(self._part("reference"), reference.tables)
+            parts.put(self._part("reference"), reference.snapshot())
 
     def reference(self, reference: ReferenceWindow, parts: Parts) -> Tables:
         if self.uses_file:

@@ -143,7 +143,7 @@ class EventShard(Shard):
             if (inbox := find_inbox(record.key)) is not None:
                 payload: bytes = record.value  # type: ignore[assignment]
                 try:
-                    if read_header(payload).source == inbox.source_id:
+                    if str(read_header(payload).source) == inbox.source_id:
                         inbox.add(record.offset, payload)
                         self.grown.add(inbox)
                         continue

@@ -15,10 +15,6 @@ LONGEST_SNOOZE = timedelta(days=90)
 _VERDICTS = {"right": " The alarm was right.", "wrong": " The alarm was wrong."}
 
 
-class UnknownAlarmError(InputError):
-    """No alarm has this id."""
-
-
 class AlreadyResolvedError(InputError):
     """The alarm is past this step."""
 

@@ -14,7 +14,7 @@ from driftward.comparison.verdicts import DEFAULTS, checked_settings
 from driftward.errors import InputError
 from driftward.monitors.governance.score import rate_drift
 from driftward.stats.contrast import FEWEST_VALUES, contrast
-from driftward.stats.tables import subtract, tabulate
+from driftward.stats.splitting import split_tables
 
 Split = Literal["random", "temporal"]
 
@@ -79,17 +79,13 @@ def calibrate(
     )
     settings, names, rng = checked_settings(alpha), prepared.features, seeded(seed)
     cells = sample_units(prepared.units.cells, MOST_UNITS, rng)
-    whole, size = tabulate(cells), cells.shape[1]
-    if whole.n.max() < _FEWEST_UNITS:
+    most, size = np.isfinite(cells).sum(axis=1).max(), cells.shape[1]
+    if most < _FEWEST_UNITS:
         raise InputError(
-            f"Calibration needs {_FEWEST_UNITS} values of a feature; the most is {whole.n.max()}."
+            f"Calibration needs {_FEWEST_UNITS} values of a feature; the most is {most}."
         )
-    counts = []
-    for _ in range(splits):
-        part = tabulate(cells.compress(_one_side(split, size, rng), axis=1))
-        counts.append(
-            len(rate_drift(names, contrast(part, subtract(whole, part)), settings).drifted)
-        )
+    pairs = split_tables(cells, (_one_side(split, size, rng) for _ in range(splits)))
+    counts = [len(rate_drift(names, contrast(*pair), settings).drifted) for pair in pairs]
     thresholds, scores = _above(counts, len(names)), [count / len(names) for count in counts]
     return Calibration(
         thresholds, scores, split, seed, settings.alpha, list(names), size, list(prepared.notes)

@@ -77,3 +77,11 @@ def test_a_trackers_daily_totals_raise_nothing(real_data, tmp_path):
     file = real_data / "formats" / "fitbit_daily_activity.csv"
     replayed = run("replay", file, "--source", "Id", "--db", tmp_path / "a.db", "--json")
     assert (replayed.code, replayed.out) == (0, "")
+
+
+def test_a_review_lets_such_a_device_learn_its_own_reference():
+    source = Run(days(0, 4, "pulse"), monitor=wearable(FILE))
+    source.engine.touch("w-1").source.windows.rebase()
+    source.feed(days(4, 17, "pulse"))
+    assert is_warm(source)
+    assert (source.weeks[-2].feature, source.weeks[-2].status) == ("pulse", "stable")

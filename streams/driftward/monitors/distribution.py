@@ -24,6 +24,9 @@ _PANES_TO_RAISE, _PANES_TO_RESOLVE = 2, 3
 _PANES_REMEMBERED = 15
 # Days differ by more than their readings' autocorrelation tells.
 _MOST_INDEPENDENT_IN_A_DURATION = 30
+_UNMATCHED = "unmatched_reference"  # the rule
+_MATCHED = "The readings can be set against the reference again."
+_ALIKE = "The readings are like their reference again."
 
 
 class DistributionState(msgspec.Struct):
@@ -69,7 +72,7 @@ class DistributionJudge(Judge[DistributionState]):
                 windows.mark(pane, name, "warming_up")
             return
         check = WindowCheck(windows, windows.current, judged, self.state.shares)
-        self._follow("unmatched_reference", pane, self._unmatched_finding(), True)
+        self._follow(_UNMATCHED, pane, self._unmatched_finding(), True)
         raised = {
             "drifted": self._follow("distribution", pane, check.drift(), any(check.testable)),
             "data_quality": self._follow("missing_values", pane, check.missingness(), True),
@@ -121,7 +124,7 @@ class DistributionJudge(Judge[DistributionState]):
         summary = (
             "This device sends none of the reference file's features "
             f"({', '.join(filed[:6]) or 'it has none to judge'}), so it is not being watched. "
-            "Match the names, or give it a monitor without that file."
+            "Match the names, or resolve this with a new baseline so that it learns its own."
         )
         return Finding("data_quality", "warning", summary, {"missing": filed})
 
@@ -142,6 +145,6 @@ class DistributionJudge(Judge[DistributionState]):
         elif testable:
             streak = max(min(streak, 0) - 1, -_PANES_TO_RESOLVE)
             if streak == -_PANES_TO_RESOLVE:
-                alarms.resolve(rule, pane.end, "The readings are like their reference again.")
+                alarms.resolve(rule, pane.end, _MATCHED if rule == _UNMATCHED else _ALIKE)
         self.state.streaks[rule] = streak
         return rule in alarms.open

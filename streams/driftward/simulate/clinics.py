@@ -93,7 +93,6 @@ def simulate_clinics(
     populations: Populations | None = None,
     sites: tuple[Site, ...] = SITES,
     weeks: int = WEEKS,
-    scans_a_week: int = SCANS_A_WEEK,
     start: int = START,
     features: bool = True,
 ) -> Network:
@@ -104,7 +103,7 @@ def simulate_clinics(
     cutoff = cutoff_for(*validation, CATCH_RATE)
     times = np.full(len(validation.scores), start)
     golden = _photograph(rng, times, validation, np.zeros(len(times)), features)
-    week = np.arange(weeks * scans_a_week) // scans_a_week
+    week = np.arange(weeks * SCANS_A_WEEK) // SCANS_A_WEEK
     clinics = []
     for number, site in enumerate(sites):
         times = np.sort(start + week * WEEK + rng.integers(5 * DAY, size=len(week)))

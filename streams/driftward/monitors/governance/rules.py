@@ -23,7 +23,6 @@ class Check(NamedTuple):
     """One bound on one metric. `margin` is how far the metric lies above the bound."""
 
     rule: str
-    metric: Metric
     margin: Estimate
     breach: str
 
@@ -55,7 +54,7 @@ class Checker(NamedTuple):
             return []
         found = self.current.estimate(metric, self.confidence)
         breach = f"{self._stated(metric)} is under the {name} of {bound:g}"
-        return [Check(rule, metric, _shifted(found, -bound), breach)]
+        return [Check(rule, _shifted(found, -bound), breach)]
 
     def drop(self, rule: str, metric: Metric, tolerance: float) -> list[Check]:
         if self.reference is None or self.current.cases(metric) < self.fewest_cases:
@@ -66,7 +65,7 @@ class Checker(NamedTuple):
             return []
         breach = f"is more than {tolerance:g} under its reference of {fixed.value:.3f}"
         margin = _shifted(difference(found, fixed), tolerance)
-        return [Check(rule, metric, margin, f"{self._stated(metric)} {breach}")]
+        return [Check(rule, margin, f"{self._stated(metric)} {breach}")]
 
     def _stated(self, metric: Metric) -> str:
         value = getattr(self.current, metric)

@@ -95,7 +95,7 @@ class ScanJudge(Judge[ScanState]):
             self._look(pane, rows[start - first : end - first], end)
 
     def preview(self, pane: Pane) -> dict[str, Status]:
-        return self._publish(pane, *self._judge(pane, again=False))
+        return self._publish(*self._judge(pane, again=False))
 
     def amend(self, pane: Pane) -> None:
         self._meet_versions(pane, self.source.windows.rows(pane))
@@ -171,7 +171,7 @@ class ScanJudge(Judge[ScanState]):
         return verdicts, report.unknown_version_row(site, rows[unknown]) if unknown.any() else None
 
     def _publish(
-        self, pane: Pane, verdicts: list[_Verdict], unknown: WeeklyPerformance | None
+        self, verdicts: list[_Verdict], unknown: WeeklyPerformance | None
     ) -> dict[str, Status]:
         """A week has one row in each table: that of the model version of most concern."""
         rows = [verdict.row for verdict in verdicts] + ([unknown] if unknown else [])
@@ -190,7 +190,7 @@ class ScanJudge(Judge[ScanState]):
     def _conclude(self, pane: Pane, *, again: bool) -> list[_Verdict]:
         verdicts, unknown = self._judge(pane, again=again)
         now = self.source.windows.state.now
-        for feature, status in self._publish(pane, verdicts, unknown).items():
+        for feature, status in self._publish(verdicts, unknown).items():
             self.source.windows.mark(pane, feature, status)
         for verdict in verdicts:
             verdict.track.keep_week(pane, verdict.found)

@@ -1,7 +1,9 @@
-"""How often small clinics and clinicians' overrides raise an alarm, on simulated scores."""
+"""How often small clinics, overrides and prompt grades raise an alarm, on simulated scores."""
 
+from collections.abc import Callable
 from functools import partial
 from statistics import median_high
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +14,14 @@ from tests.support.clinics import CUTOFF, RAISED, Clinic, scans, validation
 
 SEEDS = range(1000, 1200)
 WEEKS = 20
+
+
+class Case(NamedTuple):
+    name: str
+    scans_a_week: int
+    make_week: Callable = scans
+    configured: float | None = CUTOFF
+    graded: bool = False
 
 
 def overridden_at_random(rng, count, week):
@@ -32,35 +42,44 @@ def raised_in_week_six(rng, count, week):
     return scans(rng, count, week, cutoff=RAISED if week >= 6 else CUTOFF)
 
 
-CLINICS = (
-    ("Stable", 5, scans),
-    ("Stable", 50, scans),
-    ("Stable, with one feature", 50, partial(scans, features=1)),
-    ("4% of decisions overridden at random", 50, overridden_at_random),
-    ("The two lowest referrals withheld each week", 50, closest_calls_withheld),
-    ("Cut-off raised in week 6", 5, raised_in_week_six),
-    ("Cut-off raised in week 6", 50, raised_in_week_six),
+always_raised = partial(scans, cutoff=RAISED)
+
+CASES = (
+    Case("Stable", 5),
+    Case("Stable", 50),
+    Case("Stable, with no cut-off configured", 5, configured=None),
+    Case("Stable, with one feature", 50, partial(scans, features=1)),
+    Case("Stable, with every scan graded in its week", 50, graded=True),
+    Case("4% of decisions overridden at random", 50, overridden_at_random),
+    Case("The two lowest referrals withheld each week", 50, closest_calls_withheld),
+    Case("Cut-off raised in week 6", 5, raised_in_week_six),
+    Case("Cut-off raised in week 6", 50, raised_in_week_six),
+    Case("Cut-off too high from the start", 5, always_raised),
+    Case("The same, with no cut-off configured", 5, always_raised, configured=None),
 )
 
 
-def row(name, count, make_week, goldens):
+def row(case):
+    goldens = {"": prepare_golden(validation(features=1), case.configured, ScanSettings())}
     first_weeks, moves = [], 0
     for seed in SEEDS:
-        rng = np.random.default_rng(seed)
-        weeks = [make_week(rng, count, week) for week in range(1, WEEKS + 1)]
-        clinic = Clinic(goldens=goldens).feed(*weeks).end(WEEKS)
+        rng, clinic = np.random.default_rng(seed), Clinic(goldens=goldens)
+        weeks = [case.make_week(rng, case.scans_a_week, week) for week in range(1, WEEKS + 1)]
+        for week, rows in enumerate(weeks if case.graded else [], 1):
+            clinic.grade(rows, week)
+        clinic.feed(*weeks).end(WEEKS)
         first_weeks += [week for week, _, severity in clinic.story if severity != "info"][:1]
         moves += any("cutoff" in alarm.evidence for alarm in clinic.alarms)
     shares = f"{len(first_weeks) / len(SEEDS):.1%}", f"{moves / len(SEEDS):.1%}"
-    return name, str(count), *shares, str(median_high(first_weeks)) if first_weeks else ""
+    median = str(median_high(first_weeks)) if first_weeks else ""
+    return case.name, str(case.scans_a_week), *shares, median
 
 
 def main():
-    goldens = {"": prepare_golden(validation(features=1), CUTOFF, ScanSettings())}
     show(
         f"{len(SEEDS)} runs of {WEEKS} weeks each",
         ("Clinic", "Scans a week", "Any alarm", "Called a moved cut-off", "Median week"),
-        [row(*clinic, goldens) for clinic in CLINICS],
+        list(map(row, CASES)),
     )
 
 

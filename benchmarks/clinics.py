@@ -18,6 +18,9 @@ from driftward.simulate.clinic_cases import simulated_populations
 from driftward.stats.classifier import classifier_auc
 from tests.support.clinics import Clinic, scans, validation
 
+# Scans, features, and the embedding's width.
+BUSY_WEEKS = (50_000, 4, 0), (50_000, 4, 32), (10_000, 4, 768), (10_000, 200, 0)
+
 
 def cpu_seconds(work, *arguments, repeats=5):
     """The least of a few runs, after one to warm up."""
@@ -45,17 +48,17 @@ def auc_row(rng, width):
     return str(width), f"{ours * 1e3:.1f}", f"{theirs * 1e3:.1f}", f"{theirs / ours:.1f}x"
 
 
-def busy_week_row(rng, count, width):
-    rows = scans(rng, count, features=4, width=width)
-    seconds = cpu_seconds(lambda: Clinic(validation(4, width)).feed(rows).end(1), repeats=1)
-    return f"{count:,} scans, embedding of {width}", f"{count / seconds:,.0f}"
+def busy_week_row(rng, count, features, width):
+    rows, golden = scans(rng, count, features=features, width=width), validation(features, width)
+    seconds = cpu_seconds(lambda: Clinic(golden).feed(rows).end(1), repeats=1)
+    return f"{count:,} scans, {features} features, embedding of {width}", f"{count / seconds:,.0f}"
 
 
 def main():
     rng = np.random.default_rng(0)
     with threadpool_limits(1):
         aucs = [auc_row(rng, width) for width in (8, 32, 128, 768)]
-        weeks = [busy_week_row(rng, *size) for size in ((50_000, 0), (50_000, 32), (10_000, 768))]
+        weeks = [busy_week_row(rng, *size) for size in BUSY_WEEKS]
         one_replay = cpu_seconds(replay, 0, simulated_populations(), ScanSettings(), repeats=2)
     show("One AUC, 500 scans against 50", ("Width", "ms", "scikit-learn, ms", "Ratio"), aucs)
     show("A busy week through the engine", ("Week", "Scans a CPU-second"), weeks)

@@ -45,6 +45,10 @@ CASES = (
     Case("200 devices, 4 features, 2,000 against 500", 200, 4, 2000, 500),
     Case("4 features, a million rows a side", 1, 4, 1_000_000, 1_000_000),
 )
+WIDE_CASES = (
+    Case("200 features, 7,000 against 1,300", 1, 200, 7000, 1300),
+    Case("the same, whole numbers", 1, 200, 7000, 1300, decimals=0),
+)
 
 
 def time_peer(name: str, tables: Path) -> float:
@@ -61,6 +65,12 @@ def measure(case: Case, peers: list[str], folder: Path) -> list[str]:
     theirs = [time_peer(name, folder / "tables.npz") for name in peers]
     milliseconds = [f"{1000 * seconds:,.1f}" for seconds in (ours, *theirs)]
     return [case.name, *milliseconds, f"{min(theirs) / ours:.1f}x"]
+
+
+def time_wide_table(case: Case) -> list[str]:
+    (reference,), (current,) = case.tables()
+    calls = partial(driftward.compare, reference, current), partial(driftward.calibrate, reference)
+    return [case.name, *(f"{1000 * compare_app.quickest_pass([call]):,.0f}" for call in calls)]
 
 
 def time_commands(folder: Path) -> list[list[str]]:
@@ -88,6 +98,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         rows = [measure(case, peers, Path(folder)) for case in CASES]
         show("compare, in CPU-milliseconds", ["Case", "driftward", *peers, "Over the best"], rows)
+        wide = list(map(time_wide_table, WIDE_CASES))
+        show("A wide table, in CPU-milliseconds", ["Case", "compare", "calibrate"], wide)
         show("Commands on a small file, warm", ["Command", "Seconds"], time_commands(Path(folder)))
 
 

@@ -56,6 +56,8 @@ services:
   timescaledb:
     <<: *service
     image: timescale/timescaledb:2.19.3-pg17
+    # A commit locks each chunk that it touches.
+    command: postgres -c max_locks_per_transaction=1024
     ports: ["127.0.0.1:5432:5432"]
     shm_size: 256mb
     volumes:

@@ -9,6 +9,7 @@ import psycopg
 
 from infra.servers import Kafka, Timescale, env_file
 from infra.servers.cache import cache_root
+from infra.servers.timescale import POSTGRES
 
 DATABASE = "driftward"
 
@@ -32,6 +33,7 @@ class Stack:
         env_file.write_block(self.env, addresses)
         print(f"Kafka is on {self.kafka.address} and TimescaleDB on port {self.timescale.port}.")
         print(f"Their addresses are in .env, and their data and logs in {self.folder}.")
+        print(f"A matching psql, pg_dump and pg_restore are in {POSTGRES.program('psql').parent}.")
         print("Next: .venv/bin/driftward worker")
 
     def down(self) -> None:

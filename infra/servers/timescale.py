@@ -28,6 +28,7 @@ DEFAULTS = {
     "timescaledb.telemetry_level": "off",
     "timezone": "UTC",
     "jit": "off",
+    "max_locks_per_transaction": 1024,  # A commit locks each chunk that it touches.
 }
 
 

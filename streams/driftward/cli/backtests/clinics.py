@@ -36,9 +36,10 @@ def clinics(
     as_json: Json = False,
     config: ConfigFile = None,
 ) -> None:
-    """Ten clinics for twenty weeks through the engine, beside the four published policies.
+    """Set the clinic monitor beside four published policies.
 
-    The first scan monitor in the configuration gives the costs and thresholds.
+    Ten clinics run for twenty weeks. The first scan monitor in the configuration gives the
+    costs and thresholds.
     """
     from msgspec.structs import replace
 

@@ -50,7 +50,10 @@ def wearable(
     as_json: Json = False,
     config: ConfigFile = None,
 ) -> None:
-    """False alarms, detection, delay and causes through the engine, beside the textbook rules."""
+    """Set the wearable monitor beside the textbook rules.
+
+    It measures false alarms, detection, delay and causes.
+    """
     from driftward.backtest.wearable_fleet import FleetBacktest
     from driftward.backtest.wearable_recorded import RecordedBacktest
     from driftward.backtest.wearable_report import tables

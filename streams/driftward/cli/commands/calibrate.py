@@ -37,7 +37,7 @@ def calibrate(
     missing: reading.Missing = None,
     sheet: reading.Sheet = None,
 ) -> None:
-    """Find drift-score thresholds from splits of a reference, as configuration to paste."""
+    """Fit drift-score thresholds to a reference. Prints configuration to paste."""
     import driftward
     from driftward.config.loading import load_config
 

@@ -32,7 +32,7 @@ def cohorts(
     weeks: Annotated[int, typer.Option("--weeks", min=1, help="How many of the latest.")] = 4,
     as_json: Json = False,
 ) -> None:
-    """Show each cohort's weekly rates of drift and alarms, and the incidents that devices share."""
+    """Show each cohort's weekly rates, and fleet incidents."""
     from driftward.store.cohorts import cohort_weeks
     from driftward.store.incidents import incidents
 

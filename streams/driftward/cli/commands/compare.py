@@ -55,7 +55,7 @@ def compare(
     missing: reading.Missing = None,
     sheet: reading.Sheet = None,
 ) -> None:
-    """Measure the drift between two tables, such as CSV or Parquet files."""
+    """Measure the drift between two tables. It reads what `replay` reads."""
     import driftward
     from driftward.config.loading import load_config
 

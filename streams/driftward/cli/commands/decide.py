@@ -57,10 +57,10 @@ def decide(
     db: Db = None,
     config: ConfigFile = None,
 ) -> None:
-    """Decide whether a retrained model may be released, and store the decision.
+    """Decide whether a retrained model may be released.
 
-    Exits 0 to approve, 3 for conditional approval, 4 for clinical review, 5 to reject, and 6 when
-    the evidence is not enough.
+    Stores the decision, and exits 0 to approve, 3 for conditional approval, 4 for clinical review,
+    5 to reject, and 6 when the evidence is not enough.
     """
     from driftward.config.loading import load_config
     from driftward.files.reference import read_reference

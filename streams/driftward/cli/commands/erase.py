@@ -34,7 +34,7 @@ def erase(
     config: ConfigFile = None,
     broker: IgnoredBroker = None,
 ) -> None:
-    """Remove a person from the database for good, and refuse their events from now on.
+    """Remove a person for good, and refuse their later events.
 
     A running worker follows at once. Kafka's topics and your backups are not touched.
     """

@@ -27,7 +27,7 @@ def redecide(
     db: Db = None,
     config: ConfigFile = None,
 ) -> None:
-    """Decide the clinics' past weeks again with other costs, and show what changes.
+    """Decide the clinics' past weeks again with other costs.
 
     A cost without a flag comes from the configuration file or, without one, from the last run.
     Alarms that were published stay as they are.

@@ -40,7 +40,7 @@ def report(
     config: ConfigFile = None,
     as_json: Json = False,
 ) -> None:
-    """Write an alarm's incident report: what moved, likely causes, and what to do next.
+    """Explain an alarm: what moved, likely causes and next steps.
 
     As HTML it is one file with plots, which needs no network.
     """

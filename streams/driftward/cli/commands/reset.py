@@ -27,7 +27,7 @@ def reset(
     config: ConfigFile = None,
     broker: IgnoredBroker = None,
 ) -> None:
-    """Forget state and results, so that the same events can be tried again.
+    """Forget state and results, to try the same events again.
 
     A running worker follows at once. Messages already read stay read: send them again.
     """

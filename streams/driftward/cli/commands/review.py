@@ -94,7 +94,7 @@ def resolve(
         ),
     ] = False,
 ) -> None:
-    """Close an alarm, or give your verdict on one that ended by itself.
+    """Close an alarm, or judge one that ended by itself.
 
     On a cohort's incident, --new-baseline also closes its devices' alarms, bar critical ones.
     """
@@ -107,7 +107,7 @@ def resolve(
 
 @app.command("reviews")
 def predictive_values(db: Db = None, config: ConfigFile = None, as_json: Json = False) -> None:
-    """How often each kind of alarm was right, by its reviewers' verdicts."""
+    """Show how often reviewers found each kind of alarm right."""
     from driftward.store import reviews
 
     with named_database(db, config) as database, database.read() as connection:

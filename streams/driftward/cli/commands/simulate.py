@@ -51,7 +51,7 @@ def simulate(
     broker: Broker = None,
     config: ConfigFile = None,
 ) -> None:
-    """Produce a simulated fleet with named faults, or simulated clinics, to Kafka."""
+    """Send simulated wearables or clinics, with faults, to Kafka."""
     from driftward.cli.simulating import (
         monitor_of,
         parse_fault,

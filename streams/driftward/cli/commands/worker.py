@@ -61,7 +61,7 @@ def init(
         ),
     ] = False,
 ) -> None:
-    """Create missing topics and migrate the database, as a worker does when it starts."""
+    """Create missing topics and migrate the database. A worker does so too."""
     from driftward.config.loading import load_config
     from driftward.kafka.connection import reaching
     from driftward.kafka.topics import admin_client, describe, ensure_topics, input_topics

@@ -2,16 +2,18 @@
 
 After the warm-up one day is drained at full speed, which gives the full load. The rest are sent
 at half that rate. All devices share a midnight, so the whole fleet's windows close at once.
+Since likely alarms go first, the time until the last device's day is stored is given too.
 """
 
 import bisect
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
+from datetime import datetime, timedelta
 from threading import Event
 
 import numpy as np
+import psycopg
 
 from benchmarks.harness.consumers import PATIENCE_SECONDS, feed_history
 from benchmarks.harness.options import load_from_arguments
@@ -54,6 +56,19 @@ def subscribe(deployment: Deployment, finished: Event) -> list[tuple[datetime, f
     return arrivals
 
 
+def watch_days(deployment: Deployment, load: Load, finished: Event) -> dict[datetime, float]:
+    """For each midnight, the moment by which every device's verdict on the day before is stored."""
+    stored, midnight = {}, load.times(QUIET_DAYS + 1)[0]
+    sql = "SELECT count(*) FROM daily_levels WHERE feature = 'heart_rate' AND day = %s"
+    with psycopg.connect(deployment.db, autocommit=True) as connection:
+        while not finished.wait(0.25):
+            day = (midnight - timedelta(days=1)).date()
+            if connection.execute(sql, [day]).fetchone() == (load.devices,):
+                stored[midnight] = time.perf_counter()
+                midnight += timedelta(days=1)
+    return stored
+
+
 def main() -> None:
     load = load_from_arguments(__doc__, Load(devices=2000, days=3, interval=1))
     finished = Event()
@@ -61,6 +76,7 @@ def main() -> None:
         feed_history(deployment, load)
         rate = full_load(deployment, load) / 2
         arrivals = pool.submit(subscribe, deployment, finished)
+        days = pool.submit(watch_days, deployment, load, finished)
         try:
             sent = send_at(deployment, load, rate)
             deployment.wait_until_caught_up(timeout=PATIENCE_SECONDS)
@@ -73,7 +89,8 @@ def main() -> None:
         if event_time >= times[0]
     ]
     seconds = [f"{delay:.2f} s" for delay in np.percentile(delays, [50, 99, 100])]
-    header = ["Events a second", "Alarm messages", "Median", "p99", "Worst"]
+    seconds.append(f"{max(at - sent[midnight] for midnight, at in days.result().items()):.1f} s")
+    header = ["Events a second", "Alarm messages", "Median", "p99", "Worst", "Whole fleet judged"]
     show(str(load), header, [[f"{rate:,.0f}", str(len(delays)), *seconds]])
 
 

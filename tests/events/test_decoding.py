@@ -153,6 +153,7 @@ def test_an_array_of_several_sources_is_split_between_them():
         (EVENT | {"time": [1, 2], "values": {"x": [1, 2, 3]}}, Reason.WRONG_TYPE),
         (EVENT | {"time": [1, 2]}, Reason.WRONG_TYPE),
         (EVENT | {"values": {}}, Reason.WRONG_TYPE),
+        (EVENT | {"time": [], "values": {"x": []}}, Reason.WRONG_TYPE),
         ([], Reason.WRONG_TYPE),
         (EVENT | {"values": {"a\0b": 1}}, Reason.BAD_TEXT),
         (EVENT | {"values": {"": 1}}, Reason.BAD_TEXT),

@@ -8,8 +8,8 @@ from driftward.monitors.judge import Judge, Source, Warmup
 from driftward.monitors.roles import is_judged
 from driftward.records.drift import Baseline, SourceStatus, Status
 from driftward.stats.tables import add, tabulate
-from driftward.times import DAY, to_date, to_datetime
-from driftward.windows.gate import NEVER, Gate
+from driftward.times import DAY, NEVER, to_date, to_datetime
+from driftward.windows.gate import Gate
 from driftward.windows.weeks import Week, graver, weekly_rows
 
 # Nearer than this, an unconfirmed jump is more likely a gap in the data than a wrong clock.

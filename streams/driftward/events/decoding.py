@@ -53,7 +53,7 @@ class Decoder:
         self._mapping, self._zone = settings.fields, ZoneInfo(settings.timezone)
         self._events = msgspec.json.Decoder(event | list[event])
         self._times = msgspec.json.Decoder(_Timed | list[_Timed])
-        header = _header_type(self._mapping.get(self._source_field, self._source_field))
+        header: Any = _header_type(self._mapping.get(self._source_field, self._source_field))
         self._headers = msgspec.json.Decoder(header | list[header])
         # The worker's inner loop: `read_header(payload).source`, and `split` if that raises.
         self.read_header = msgspec.json.Decoder(header).decode
@@ -90,7 +90,7 @@ class Decoder:
                 else:
                     middle = (start + end) // 2
                     pending += (middle, end), (start, middle)
-        return [run for run in runs if len(run.rows)], refusals
+        return runs, refusals
 
     def last_times(self, payloads: Sequence[bytes]) -> Floats:
         """The time of each message's last event; NaN for one that is not usable."""
@@ -186,7 +186,7 @@ def _header_type(path: str) -> Any:
     if not rest:
         return msgspec.defstruct("Header", [("source", Id)], rename={"source": key}, gc=False)
     # A key that is spelled like the whole path comes first, so a message with one must fail.
-    fields = [("inner", _header_type(rest)), ("whole", msgspec.UnsetType, msgspec.UNSET)]
+    fields: Any = [("inner", _header_type(rest)), ("whole", msgspec.UnsetType, msgspec.UNSET)]
     namespace = {"source": property(attrgetter("inner.source"))}
     rename = {"inner": key, "whole": path}
     return msgspec.defstruct("Header", fields, rename=rename, namespace=namespace, gc=False)

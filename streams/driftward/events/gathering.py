@@ -46,6 +46,8 @@ def gather(events: Columns, zone: tzinfo) -> tuple[Rows, Ints]:
     lengths: list[int | None] = []  # of the events in column form, if any is
     if list in set(map(type, times)):
         lengths = [len(time) if isinstance(time, list) else None for time in times]
+    if 0 in lengths:
+        raise RefusedError(Reason.WRONG_TYPE, "`time` is an empty list")
     spread = _spreader(lengths)
     if len(names) > limits.FEATURES_PER_SOURCE:
         detail = f"a source may have {limits.FEATURES_PER_SOURCE} features"

@@ -65,7 +65,7 @@ def _from_usual_texts(texts: Sequence[str], zone: tzinfo) -> Ints:
     has_offset = datetime.fromisoformat(texts[0]).tzinfo is not None
     kind = pa.timestamp("us", "UTC" if has_offset else None)
     moments = pa.LargeStringArray.from_buffers(len(texts), *buffers).cast(kind)
-    micros: Ints = np.from_dlpack(moments.view(pa.int64()))
+    micros = np.asarray(np.from_dlpack(moments.view(pa.int64())), np.int64)
     return micros - (0 if has_offset else _steady_offset(micros, zone))
 
 

@@ -11,8 +11,8 @@ from driftward.engine.head import STATE_FORMAT, Head, read_head
 from driftward.records.pipeline import Offset, StatePart
 from driftward.store import rows, state
 from driftward.store.schema import table
+from driftward.times import NEVER
 from driftward.windows.catalog import Catalog
-from driftward.windows.gate import NEVER
 from driftward.windows.parts import Parts
 from driftward.windows.source_windows import WindowsState
 

@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from driftward.events.rows import Rows
-from driftward.windows.gate import NEVER
+from driftward.times import NEVER
 
 
 class LatestCohort(msgspec.Struct, frozen=True, array_like=True):

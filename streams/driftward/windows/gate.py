@@ -17,13 +17,15 @@ import numpy as np
 from driftward.arrays import Hashes, Ints
 from driftward.events.rows import Rows, concatenate
 from driftward.stats.jit import kernel
-from driftward.windows.fingerprints import as_log_rows, fingerprints, scramble
+from driftward.times import NEVER
+from driftward.windows.fingerprints import all_new, as_log_rows, fingerprints, look_up
 from driftward.windows.parts import Parts
 from driftward.windows.rowlog import RowLog
 
-NEVER = -(2**62)
 PATIENCE = 16  # ordinary events that may pass before an unconfirmed jump is given up
 _REPEAT, _LATE, _WRONG_CLOCK = 1, 2, 3
+
+Recall = Callable[[int], Rows]  # at least the accepted events from that time on
 
 
 class Admission(NamedTuple):
@@ -41,26 +43,19 @@ class Gate(msgspec.Struct):
     repeats: int = 0
     horizon: int = NEVER  # All before it may be sealed, so a longer lateness cannot move it back.
 
-    def admit(
-        self, rows: Rows, lateness: int, parts: Parts, recall: Callable[[int], Rows] | None
-    ) -> Admission:
-        """`recall` gives the accepted events from some time on, where panes keep them that long."""
+    def admit(self, rows: Rows, lateness: int, parts: Parts, recall: Recall | None) -> Admission:
+        """Give no `recall` where panes do not keep their rows for the whole lateness."""
         carried = int(self.held is not None)
         if self.held is not None:
             rows = concatenate([self.held.aligned(rows.names), rows])
-        keys = fingerprints(rows)
-        since = NEVER if "id" in rows.fields else int(rows.time.min())
-        logs = bool(self.seen.blocks) or "id" in rows.fields or not recall
-        if recall and not self.seen.blocks:
-            earlier = recall(since)
-            seen = as_log_rows(earlier.time, fingerprints(earlier)) if earlier else earlier
-            if logs and seen:
-                self.seen.append(parts, seen)
+        logs = not recall or "id" in rows.fields or bool(self.seen.blocks)
+        if logs or rows.time[0] <= self.clock or (rows.time[1:] <= rows.time[:-1]).any():
+            sightings = look_up(fingerprints(rows), self._earlier(rows, parts, recall))
         else:
-            seen = self.seen.read(parts, since)
+            sightings = all_new(rows.time)
         fate, order = np.zeros((2, len(rows)), np.int64)
         self.clock, held, self.patience, count = _sort_out(
-            np.ascontiguousarray(rows.time), keys, *_latest_sightings(keys, seen),
+            np.ascontiguousarray(rows.time), *sightings,
             self.clock, carried - 1, self.patience, lateness, self.horizon, fate, order,
         )  # fmt: skip
         order = order[:count]
@@ -69,7 +64,7 @@ class Gate(msgspec.Struct):
         if count:
             self.horizon = max(self.horizon, self.clock - lateness)
         if count and logs:
-            self.seen.append(parts, as_log_rows(rows.time[order], keys[order]))
+            self.seen.append(parts, as_log_rows(rows.time[order], sightings.keys[order]))
             self.seen.expire(parts, before=self.horizon)
         if count == len(rows) and not carried and order[0] == 0 and (np.diff(order) == 1).all():
             return Admission(rows, order[:0], None)
@@ -78,35 +73,16 @@ class Gate(msgspec.Struct):
         late = np.flatnonzero(fate == _LATE) - carried
         return Admission(rows[order], late, rows[wrong] if wrong.any() else None)
 
-
-def _latest_sightings(keys: Hashes, seen: Rows) -> tuple[Ints, Ints]:
-    """A slot for each key, shared by equal keys, and the time last accepted for each slot."""
-    slots = np.empty(len(keys), np.int64)
-    sighted = np.full(4 << len(keys).bit_length(), NEVER)
-    seen_keys = seen.fields["key"] if len(seen) else keys[:0]
-    _look_up(keys, seen_keys, seen.time, slots, np.zeros(len(sighted), np.uint64), sighted)
-    return slots, sighted
-
-
-@kernel
-def _look_up(
-    keys: Hashes, seen_keys: Hashes, seen_times: Ints, slots: Ints, table: Hashes, sighted: Ints
-) -> None:
-    for event in range(len(keys)):
-        slots[event] = _slot(table, keys[event])
-        table[slots[event]] = scramble(keys[event]) | np.uint64(1)
-    for earlier in range(len(seen_keys)):
-        sighted[_slot(table, seen_keys[earlier])] = seen_times[earlier]
-
-
-@kernel
-def _slot(table: Hashes, key: np.uint64) -> int:
-    """Open addressing. Zero marks a free slot, so every entry has its lowest bit set."""
-    entry, mask = scramble(key) | np.uint64(1), len(table) - 1
-    slot = int(entry >> np.uint64(32)) & mask
-    while table[slot] and table[slot] != entry:
-        slot = (slot + 1) & mask
-    return slot
+    def _earlier(self, rows: Rows, parts: Parts, recall: Recall | None) -> Rows:
+        """The log of all that these rows could repeat. A first id starts the stored one."""
+        since = NEVER if "id" in rows.fields else int(rows.time.min())
+        if self.seen.blocks or not recall:
+            return self.seen.read(parts, since)
+        recalled = recall(since)
+        earlier = as_log_rows(recalled.time, fingerprints(recalled))
+        if earlier and "id" in rows.fields:
+            self.seen.append(parts, earlier)
+        return earlier
 
 
 @kernel

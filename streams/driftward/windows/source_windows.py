@@ -13,10 +13,10 @@ from driftward.events.rows import Rows, concatenate
 from driftward.records.drift import Status
 from driftward.stats.contrast import Contrast, contrast
 from driftward.stats.tables import Tables, add, tabulate, thin
+from driftward.times import NEVER
 from driftward.windows.calendar import Calendar, Span, split_by
 from driftward.windows.catalog import Catalog
 from driftward.windows.cohorts import LatestCohort
-from driftward.windows.gate import NEVER
 from driftward.windows.panes import Pane, Window, tables_name
 from driftward.windows.parts import Parts
 from driftward.windows.reference import FileTables, ReferenceState, ReferenceWindow

@@ -1,8 +1,12 @@
 import json
+from datetime import date
 
 import pytest
 
+from driftward.records.clinic import WeeklyEvidence
 from driftward.simulate.clinics import SITES, simulate_clinics
+from driftward.store import rows
+from driftward.store.database import open_database
 from tests.support.clinics import write_network
 from tests.support.commands import run
 from tests.support.workers import query
@@ -38,6 +42,15 @@ def test_a_changed_cost_gives_the_rows_of_a_run_with_that_cost(replay, db_url, t
     decided = [(week["decision"], week["harm"], week["belief"]) for week in fresh]
     assert [(w["decision"], w["harm"], w["belief"]) for w in query(db_url, WEEKS)] == decided
     assert [week["after"]["harm"] for week in json.loads(saved.out)] == [w["harm"] for w in fresh]
+
+
+def test_a_week_that_has_outlived_its_evidence_is_passed_over(replay, tmp_path):
+    """Retention leaves such weeks when it finds their table busy."""
+    db = replay(str(tmp_path / "d.db"))
+    with open_database(db) as database, database.write() as connection:
+        rows.delete(connection, WeeklyEvidence, week=date(2026, 1, 5))
+
+    assert "0 of 24 decisions change" in run("redecide", "--db", db).out
 
 
 def test_an_unknown_clinic_is_an_error(replay, tmp_path):

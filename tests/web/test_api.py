@@ -117,7 +117,7 @@ def test_other_costs_decide_as_the_command_does_and_save_nothing(demo, demo_data
         expected = redecide(connection, "demo-clinics", Costs(**costs), Safety(), "ivy-gate")
     shown = [week["performance"] for week in weeks]
     assert [(row["decision"], row["harm"]) for row in shown] == [
-        (after.decision, after.harm) for _, after in expected
+        (week.after.decision, week.after.harm) for week in expected
     ]
     assert any(week["performance"]["decision"] != week["recorded"] for week in weeks)
     assert stored(demo_database, WeeklyPerformance) == before

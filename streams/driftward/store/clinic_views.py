@@ -12,13 +12,13 @@ from msgspec.structs import replace
 from driftward.config.clinic import Costs
 from driftward.config.scan import ScanSettings
 from driftward.config.sites import Place
-from driftward.monitors.clinic.decision import decide, with_decision
-from driftward.records.clinic import Action, WeeklyEvidence, WeeklyPerformance
+from driftward.records.clinic import Action, WeeklyPerformance
 from driftward.records.drift import SourceStatus
 from driftward.records.governance import Decision, DriftScore
 from driftward.store import rows
 from driftward.store.histories import History, rows_since
 from driftward.store.listings import ListedSource, Page
+from driftward.store.redeciding import weeks_at
 from driftward.store.schema import table
 
 _CONCERN = get_args(Action)
@@ -112,23 +112,9 @@ def _weeks(
     costs: Costs,
     *where: sa.ColumnElement[bool],
 ) -> Iterator[ClinicWeek]:
-    performance, internal = table(WeeklyPerformance), table(WeeklyEvidence)
-    same_week = sa.and_(*(performance.c[name] == internal.c[name] for name in WeeklyEvidence.key))
-    query = (
-        sa.select(performance, internal)
-        .outerjoin(internal, same_week)
-        .where(performance.c.monitor == monitor, *where)
-        .order_by(performance.c.source_id, performance.c.week)
-    )
-    width = len(performance.c)
-    for cells in connection.execute(query):
-        row = WeeklyPerformance(*cells[:width])
-        week = ClinicWeek(row, row.decision, "cannot verify" in row.note, None, None)
-        if row.harm is not None and cells[width] is not None:
-            evidence = WeeklyEvidence(*cells[width:])
-            week.performance = with_decision(row, decide(evidence, costs, settings.safety))
-            week.caught, week.missed = evidence.caught, evidence.missed
-        yield week
+    for before, after, evidence in weeks_at(connection, monitor, costs, settings.safety, *where):
+        grades = (evidence.caught, evidence.missed) if evidence else (None, None)
+        yield ClinicWeek(after, before.decision, "cannot verify" in before.note, *grades)
 
 
 def _decisions(

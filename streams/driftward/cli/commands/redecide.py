@@ -57,7 +57,7 @@ def redecide(
                 "A clinic gets one when its monitor has a reference with scores and labels."
             )
     if as_json:
-        print_json([week._asdict() for week in weeks])
+        print_json([{"before": week.before, "after": week.after} for week in weeks])
     else:
         say("Saved." if save else "Nothing was saved; --save does that.")
 
@@ -65,7 +65,7 @@ def redecide(
 def _print_changes(heading: str, weeks: "list[Redecided]") -> None:
     changed = [week for week in weeks if week.before.decision != week.after.decision]
     say(f"{heading}: {len(changed):,} of {len(weeks):,} decisions change.")
-    for before, after in changed:
+    for before, after, _ in changed:
         say(
             f"  {after.source_id}  {after.week}  {before.decision} -> {after.decision}  "
             f"harm {before.harm:,.0f} -> {after.harm:,.0f}  {after.note}"

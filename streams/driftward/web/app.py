@@ -23,7 +23,7 @@ from driftward.web.access import Access
 from driftward.web.backtests import Backtest
 from driftward.web.guard import Guard
 from driftward.web.ingest import ingest_router
-from driftward.web.responses import failure
+from driftward.web.responses import compile_templates, failure
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +40,7 @@ def create_app(
     database: Database, config: Config, access: Access, backtests: list[Backtest]
 ) -> FastAPI:
     """`config` serves only the ingest routes. All that is shown comes from the database."""
+    compile_templates()
     app = FastAPI(
         title="Driftward",
         version=version("driftward"),

@@ -19,8 +19,6 @@ templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.filters |= wording.FILTERS
-templates.globals["demo_monitors"] = demo.MONITORS
 
 
 def link(path: str, /, **query: object) -> str:
@@ -29,7 +27,14 @@ def link(path: str, /, **query: object) -> str:
     return f"{path}?{urlencode(given)}" if given else path
 
 
-templates.globals["link"] = link
+templates.filters |= wording.FILTERS
+templates.globals |= {"demo_monitors": demo.MONITORS, "link": link}
+
+
+def compile_templates() -> None:
+    """At start-up, so that no page's first visitor waits for it."""
+    for name in templates.list_templates():
+        templates.get_template(name)
 
 
 def json(value: object, status: int = 200) -> Response:

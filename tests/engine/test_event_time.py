@@ -220,3 +220,15 @@ def test_resending_days_of_events_changes_nothing_even_once_a_source_sends_ids(p
 
 def test_a_source_without_ids_stores_no_fingerprints():
     assert not [name for name in Run(rising(), [500]).parts if name.startswith("seen")]
+
+
+@pytest.mark.parametrize("cuts", [(), range(0, 3 * PER_DAY, 7)])
+def test_a_flood_is_refused_until_its_source_reaches_another_day(monkeypatch, cuts):
+    monkeypatch.setattr(limits, "CELLS_PER_DAY", 80)
+    rows = readings(30 * MINUTE, heart_rate=[60] * 3 * PER_DAY, steps=[0] * 3 * PER_DAY)
+
+    run = Run(rows, cuts)
+
+    past_the_limit = rows.time.reshape(3, PER_DAY)[:, 40:].ravel().tolist()
+    assert run.refused == [(time, Reason.OVER_LIMIT) for time in past_the_limit]
+    assert [week.n for week in run.weeks] == [120, 120]

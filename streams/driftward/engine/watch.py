@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from driftward import limits
 from driftward.alarms.book import AlarmBook
+from driftward.arrays import Ints
 from driftward.engine import reporting
 from driftward.engine.blueprint import Blueprint
 from driftward.engine.cases import cases_of
@@ -19,6 +21,7 @@ from driftward.records.cases import Prediction, Scan
 from driftward.records.drift import CohortChange, Status, WeeklyDrift
 from driftward.times import WEEK, to_date, to_datetime
 from driftward.windows.calendar import Span, split_by
+from driftward.windows.gate import Admission
 from driftward.windows.panes import Pane
 from driftward.windows.parts import Parts
 from driftward.windows.source_windows import SourceWindows, WindowsState
@@ -86,13 +89,10 @@ class Watch:
                 piece, positions = catalog.fitted(piece[fitting]), positions[fitting]
             if not len(piece):
                 continue
-            admission = gate.admit(
-                piece.aligned(catalog.names), self._blueprint.lateness, self.source.parts, recall
-            )
+            bounds = self._blueprint.lateness, catalog.most_events_a_day
+            admission = gate.admit(piece.aligned(catalog.names), *bounds, self.source.parts, recall)
             self._place(admission.accepted)
-            detail = f"older than the allowed lateness of {self.source.monitor.settings.lateness}"
-            late = positions[admission.late].tolist()
-            refusals += (Refusal(position, Reason.TOO_LATE, detail) for position in late)
+            refusals += self._turned_away(admission, positions)
             if admission.wrong_clock:
                 self._retract(admission.wrong_clock)
                 wrong_clock.append(admission.wrong_clock)
@@ -137,6 +137,14 @@ class Watch:
         for judge in self.judges:
             parts.put(judge.name, judge.state)
         return parts.flush()
+
+    def _turned_away(self, admission: Admission, positions: Ints) -> Iterator[Refusal]:
+        too_late = f"older than the allowed lateness of {self.source.monitor.settings.lateness}"
+        too_many = f"a source may have {limits.CELLS_PER_DAY} readings in a day, gaps included"
+        for position in positions[admission.late].tolist():
+            yield Refusal(position, Reason.TOO_LATE, too_late)
+        for position in positions[admission.excess].tolist():
+            yield Refusal(position, Reason.OVER_LIMIT, too_many)
 
     def _place(self, rows: Rows) -> None:
         by_count = self._blueprint.pane_count

@@ -25,6 +25,10 @@ class Catalog(msgspec.Struct):
     categories: dict[str, dict[float, str]] = {}
     embedding_width: int = 0
 
+    @property
+    def most_events_a_day(self) -> int:
+        return limits.CELLS_PER_DAY // max(len(self.names) + self.embedding_width, 1)
+
     def runs(self, rows: Rows) -> Iterator[slice]:
         """Cut where a feature first appears, so that nothing earlier can depend on it."""
         firsts = sorted(int(sent.argmax()) for sent in self._new_names(rows).values())

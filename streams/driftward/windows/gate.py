@@ -1,4 +1,4 @@
-"""Which of a source's events count: its clock, the allowed lateness, and repeats.
+"""Which of a source's events count: its clock, the allowed lateness, repeats, and floods.
 
 The clock is the latest accepted time. An event further ahead of it than the allowed lateness is
 held until a second one confirms the jump, so a single wrong time closes and expires nothing. A
@@ -17,13 +17,13 @@ import numpy as np
 from driftward.arrays import Hashes, Ints
 from driftward.events.rows import Rows, concatenate
 from driftward.stats.jit import kernel
-from driftward.times import NEVER
+from driftward.times import DAY, NEVER
 from driftward.windows.fingerprints import all_new, as_log_rows, fingerprints, look_up
 from driftward.windows.parts import Parts
 from driftward.windows.rowlog import RowLog
 
 PATIENCE = 16  # ordinary events that may pass before an unconfirmed jump is given up
-_REPEAT, _LATE, _WRONG_CLOCK = 1, 2, 3
+_REPEAT, _LATE, _WRONG_CLOCK, _EXCESS = 1, 2, 3, 4
 
 Recall = Callable[[int], Rows]  # at least the accepted events from that time on
 
@@ -31,6 +31,7 @@ Recall = Callable[[int], Rows]  # at least the accepted events from that time on
 class Admission(NamedTuple):
     accepted: Rows  # in the order in which they count
     late: Ints  # positions among the rows offered
+    excess: Ints  # likewise, of those past the day's limit
     wrong_clock: Rows | None  # these may have been offered earlier
 
 
@@ -42,8 +43,11 @@ class Gate(msgspec.Struct):
     events: int = 0
     repeats: int = 0
     horizon: int = NEVER  # All before it may be sealed, so a longer lateness cannot move it back.
+    events_today: int = 0  # since the clock entered its UTC day
 
-    def admit(self, rows: Rows, lateness: int, parts: Parts, recall: Recall | None) -> Admission:
+    def admit(
+        self, rows: Rows, lateness: int, most_a_day: int, parts: Parts, recall: Recall | None
+    ) -> Admission:
         """Give no `recall` where panes do not keep their rows for the whole lateness."""
         carried = int(self.held is not None)
         if self.held is not None:
@@ -54,9 +58,10 @@ class Gate(msgspec.Struct):
         else:
             sightings = all_new(rows.time)
         fate, order = np.zeros((2, len(rows)), np.int64)
-        self.clock, held, self.patience, count = _sort_out(
+        self.clock, held, self.patience, self.events_today, count = _sort_out(
             np.ascontiguousarray(rows.time), *sightings,
-            self.clock, carried - 1, self.patience, lateness, self.horizon, fate, order,
+            self.clock, carried - 1, self.patience, self.events_today,
+            lateness, self.horizon, most_a_day, fate, order,
         )  # fmt: skip
         order = order[:count]
         self.held = rows[np.array([held])] if held >= 0 else None
@@ -67,11 +72,11 @@ class Gate(msgspec.Struct):
             self.seen.append(parts, as_log_rows(rows.time[order], sightings.keys[order]))
             self.seen.expire(parts, before=self.horizon)
         if count == len(rows) and not carried and order[0] == 0 and (np.diff(order) == 1).all():
-            return Admission(rows, order[:0], None)
+            return Admission(rows, order[:0], order[:0], None)
         self.repeats += int(np.count_nonzero(fate == _REPEAT))
         wrong = fate == _WRONG_CLOCK
-        late = np.flatnonzero(fate == _LATE) - carried
-        return Admission(rows[order], late, rows[wrong] if wrong.any() else None)
+        late, excess = (np.flatnonzero(fate == each) - carried for each in (_LATE, _EXCESS))
+        return Admission(rows[order], late, excess, rows[wrong] if wrong.any() else None)
 
     def _earlier(self, rows: Rows, parts: Parts, recall: Recall | None) -> Rows:
         """The log of all that these rows could repeat. A first id starts the stored one."""
@@ -88,8 +93,9 @@ class Gate(msgspec.Struct):
 @kernel
 def _sort_out(
     times: Ints, keys: Hashes, slots: Ints, sighted: Ints,
-    clock: int, held: int, patience: int, lateness: int, horizon: int, fate: Ints, order: Ints,
-) -> tuple[int, int, int, int]:  # fmt: skip
+    clock: int, held: int, patience: int, today: int,
+    lateness: int, horizon: int, most_a_day: int, fate: Ints, order: Ints,
+) -> tuple[int, int, int, int, int]:  # fmt: skip
     count = 0
     for event in range(held + 1, len(times)):
         time, first, second = times[event], -1, -1  # the events that this one lets in
@@ -99,6 +105,8 @@ def _sort_out(
             held >= 0 and keys[event] == keys[held]
         ):
             fate[event] = _REPEAT
+        elif today >= most_a_day and time // DAY <= clock // DAY:
+            fate[event] = _EXCESS
         elif time <= clock + lateness:
             first, patience = event, patience - 1
             if held >= 0 and times[held] <= time + lateness:
@@ -116,5 +124,6 @@ def _sort_out(
         for accepted in (first, second):
             if accepted >= 0:
                 order[count], sighted[slots[accepted]] = accepted, times[accepted]
+                today = today + 1 if times[accepted] // DAY <= clock // DAY else 1
                 clock, count = max(clock, times[accepted]), count + 1
-    return clock, held, patience, count
+    return clock, held, patience, today, count

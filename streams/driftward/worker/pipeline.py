@@ -32,7 +32,6 @@ from driftward.worker.station import StaleStateError, Station, Work
 
 _MOST_ERRANDS = 1_000  # more than a round has time for
 _SOURCES_PER_LOAD = 100
-_SECONDS_THAT_AN_ALARM_WAITS = 0.1  # for other sources, which share its commit
 _SECONDS_TO_WAIT_FOR_STRAYS = 15
 
 
@@ -153,11 +152,8 @@ class Pipeline:
             for name in {errand.shard.monitor for errand in some}:
                 self.stations[name].load([each for each in some if each.shard.monitor == name])
             for errand in some:
-                work = works[errand.shard.monitor]
-                self.stations[errand.shard.monitor].run(errand, work)
+                self.stations[errand.shard.monitor].run(errand, works[errand.shard.monitor])
                 done += 1
-                if work.has_alarms:
-                    deadline = min(deadline, time.monotonic() + _SECONDS_THAT_AN_ALARM_WAITS)
                 if time.monotonic() >= deadline:
                     break
         try:
@@ -192,7 +188,7 @@ class Pipeline:
         for name, work in works.items():
             self.stations[name].stored(work)
             metrics.events.labels(name).inc(work.events)
-            if work.has_alarms:
+            if work.changes.alarms:
                 self._on_alarm()
 
     def _commit(

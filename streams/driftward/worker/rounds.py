@@ -7,17 +7,18 @@ from typing import NamedTuple
 
 from driftward.config.deployment import Config
 from driftward.errors import FencedError, UnreachableError
-from driftward.worker import metrics
+from driftward.worker import metrics, scheduling
 from driftward.worker.batches import Batch, Partition
 from driftward.worker.claims import Claims
 from driftward.worker.faust_adapter import Consumer
 from driftward.worker.health import Health
 from driftward.worker.pipeline import Pipeline
-from driftward.worker.scheduling import MOST_BYTES_WAITING
 from driftward.worker.shards import EventShard
 
 _SECONDS_BETWEEN_ROUNDS = 0.1
-_SECONDS_OF_WORK = 0.3  # in one round, so that an alarm does not wait for a whole fleet
+# Nothing is read while the engine works, so with live traffic the two take short turns.
+_SECONDS_OF_WORK, _SECONDS_OF_WORK_IF_LIVE = 0.4, 0.1
+_SECONDS_OF_READING = 0.05
 _SECONDS_BETWEEN_COMMITS = 0.5  # at most
 _SECONDS_UNTIL_QUIET = 0.5
 _SECONDS_BETWEEN_CHORES = 2
@@ -80,7 +81,7 @@ class Rounds:
     async def _guarded_round(self, last: bool) -> float:
         """Gives the seconds until the next round."""
         try:
-            has_more = await self._round(last)
+            pause = await self._round(last)
         except (UnreachableError, FencedError) as error:
             self._health.failed("pipeline", error)
             self._seeks = dict.fromkeys(self._pipeline.shards)
@@ -88,9 +89,9 @@ class Rounds:
             await self._seek()
             return 1
         self._health.works("pipeline")
-        return 0.002 if has_more else _SECONDS_BETWEEN_ROUNDS
+        return pause
 
-    async def _round(self, last: bool) -> bool:
+    async def _round(self, last: bool) -> float:
         pipeline = self._pipeline
         self._seeks |= pipeline.claim()
         await self._seek()
@@ -98,14 +99,20 @@ class Rounds:
         errands = pipeline.errands(time.time(), everything=last or self._is_quiet)
         if errands and not await self._labels_are_stored():
             errands = []
-        left = 0
+        left, shards = 0, pipeline.event_shards
+        is_far_behind = any(scheduling.is_far_behind(shard, time.time()) for shard in shards)
         if errands or last or time.monotonic() - self._last_commit > _SECONDS_BETWEEN_COMMITS:
-            left = pipeline.run(errands, _SECONDS_TO_CHECKPOINT if last else _SECONDS_OF_WORK)
+            is_live = not (self._is_quiet or is_far_behind)
+            seconds = _SECONDS_OF_WORK_IF_LIVE if is_live else _SECONDS_OF_WORK
+            left = pipeline.run(errands, _SECONDS_TO_CHECKPOINT if last else seconds)
             self._last_commit = time.monotonic()
         self._hold_back_if_full()
         if last or time.monotonic() - self._last_chores > _SECONDS_BETWEEN_CHORES:
             await self._chores()
-        return left > 0
+        if not left:
+            return _SECONDS_OF_WORK if is_far_behind else _SECONDS_BETWEEN_ROUNDS
+        is_urgent = any(any(shard.closing.values()) for shard in shards)
+        return 0.002 if is_urgent or self._is_quiet else _SECONDS_OF_READING
 
     async def _labels_are_stored(self) -> bool:
         """A week's decision must see the labels that were sent before the event that closes it."""
@@ -128,7 +135,7 @@ class Rounds:
         shards = self._pipeline.event_shards
         for shard in shards:
             shard.compress()
-        is_full = sum(shard.bytes_waiting for shard in shards) > 1.1 * MOST_BYTES_WAITING
+        is_full = sum(shard.bytes_waiting for shard in shards) > 1.1 * scheduling.MOST_BYTES_WAITING
         self._consumer.pause_topics(shard.partition[0] for shard in shards if is_full)
 
     async def _seek(self) -> None:

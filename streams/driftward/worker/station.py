@@ -40,7 +40,6 @@ class Work:
     changes: Changes = field(default_factory=Changes)
     rejected: list[Rejected] = field(default_factory=list)
     events: int = 0
-    has_alarms: bool = False
 
 
 class Station:
@@ -102,7 +101,6 @@ class Station:
             work.changes.records += self._ledger.take_unsaved()
             work.changes.retractions += changes.retractions
             work.events += events
-            work.has_alarms |= bool(changes.alarms)
         except DriftwardError:
             raise
         except Exception as error:

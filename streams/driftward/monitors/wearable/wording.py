@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from driftward.alarms.book import Finding
+from driftward.alarms.wording import day_and_month
 from driftward.monitors.wearable.acute import Surge
 from driftward.monitors.wearable.cause import Cause
 from driftward.monitors.wearable.history import History
@@ -155,8 +156,7 @@ def _since(course: Course) -> str:
 
 
 def _date(day: int) -> str:
-    date = to_date(day)
-    return f"{date.day} {date:%B}"
+    return day_and_month(to_date(day))
 
 
 def _listed(items: list[str]) -> str:

@@ -99,14 +99,11 @@ def _sort_out(
     count = 0
     for event in range(held + 1, len(times)):
         time, first, second = times[event], -1, -1  # the events that this one lets in
-        if time < max(clock - lateness, horizon):
-            fate[event] = _LATE
-        elif sighted[slots[event]] >= clock - lateness > NEVER or (
-            held >= 0 and keys[event] == keys[held]
-        ):
-            fate[event] = _REPEAT
-        elif today >= most_a_day and time // DAY <= clock // DAY:
-            fate[event] = _EXCESS
+        is_late = time < max(clock - lateness, horizon)
+        is_repeat = sighted[slots[event]] >= clock - lateness > NEVER
+        is_repeat |= held >= 0 and keys[event] == keys[held]
+        if is_late or is_repeat or (today >= most_a_day and time // DAY <= clock // DAY):
+            fate[event] = _LATE if is_late else _REPEAT if is_repeat else _EXCESS
         elif time <= clock + lateness:
             first, patience = event, patience - 1
             if held >= 0 and times[held] <= time + lateness:

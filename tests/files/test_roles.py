@@ -9,7 +9,7 @@ from driftward.config.deployment import Config
 from driftward.config.scan import ScanSettings
 from driftward.config.wearable import WearableSettings
 from driftward.errors import InputError
-from driftward.files import merging
+from driftward.files import sorting, workspace
 from tests.support.files import column, read
 
 DAY = "2026-03-01T00:00:00"
@@ -77,7 +77,8 @@ def test_ids_that_passed_through_floats():
 
 
 def test_files_merge_by_source_then_time_then_their_order(monkeypatch):
-    monkeypatch.setattr(merging, "_BATCH_CELLS", 12)
+    monkeypatch.setattr(workspace, "_ROWS_A_BATCH", 2)
+    monkeypatch.setattr(sorting, "_BYTES_A_RUN", 1)
     result = read(
         "device_id,time,HRV\nb,2026-03-01,1\na,2026-03-02,2\na,2026-03-02,3\n",
         "device_id,time,hrv,steps\na,2026-03-02,4,\na,2026-03-01,5,9\n",

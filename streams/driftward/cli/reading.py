@@ -1,13 +1,11 @@
 """The flags that say how to read a file, shared by the commands that read one."""
 
-import functools
-import inspect
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from driftward.cli.options import flag_group
 from driftward.errors import InputError
 from driftward.files.options import ReadOptions
 
@@ -80,20 +78,7 @@ def read_options(
     )
 
 
-def with_reading_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the flags of `read_options`, and hand them to it as `options`."""
-    flags = inspect.signature(read_options).parameters
-    signature = inspect.signature(command)
-    own = [parameter for name, parameter in signature.parameters.items() if name != "options"]
-
-    @functools.wraps(command)
-    def run(**given: Any) -> None:
-        options = read_options(**{name: given.pop(name) for name in flags})
-        command(options=options, **given)
-
-    run.__signature__ = signature.replace(parameters=[*own, *flags.values()])  # type: ignore[attr-defined]
-    run.__annotations__ = {each.name: each.annotation for each in [*own, *flags.values()]}
-    return run
+with_reading_flags = flag_group(read_options, "options")
 
 
 def _field_and_column(text: str) -> tuple[str, str]:

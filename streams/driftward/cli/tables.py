@@ -1,6 +1,6 @@
 """What `compare`, `calibrate` and `decide` share: their flags, and files as tables."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,7 +11,6 @@ from driftward.cli.output import say
 from driftward.cli.reading import Many, One, read_options
 from driftward.errors import InputError
 from driftward.files.options import ReadOptions
-from driftward.printable import printable
 
 if TYPE_CHECKING:
     from driftward.config.deployment import Config
@@ -72,12 +71,3 @@ def read_columns(
             say(line, aside=True)
     subjects = {options.subject: found.subjects} if options.subject else {}
     return {**found.identifiers, **found.features, **subjects}, found.left_out
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, text: int) -> None:
-    """The first `text` columns are set to the left, and the figures after them to the right."""
-    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        cells = enumerate(zip(line, widths, strict=True))
-        say("  ".join(c.ljust(w) if at < text else c.rjust(w) for at, (c, w) in cells).rstrip())

@@ -10,9 +10,11 @@ from driftward import headers
 from driftward.arrays import Floats, Texts
 from driftward.errors import InputError
 from driftward.files.formats import display_name, open_table
-from driftward.files.loading import Wanted, load
+from driftward.files.loading import load
 from driftward.files.long_form import widen
+from driftward.files.numbers import NAN
 from driftward.files.options import ReadOptions
+from driftward.files.spelling import Wanted
 from driftward.files.table import Column, Table
 from driftward.files.tally import Tally
 from driftward.files.workspace import open_workspace, reading
@@ -86,7 +88,7 @@ def _spelled(column: Column, table: Table, spellings: dict[str, str]) -> str:
 def _cell_sql(column: Column, numeric: bool) -> str:
     cell = column.sql
     if numeric:
-        return f"CASE WHEN isfinite({cell}) THEN {cell} ELSE 'nan'::DOUBLE END AS {cell}"
+        return f"CASE WHEN isfinite({cell}) THEN {cell} ELSE {NAN} END AS {cell}"
     return f"nullif({cell}, '') AS {cell}"
 
 

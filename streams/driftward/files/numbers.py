@@ -9,6 +9,7 @@ from driftward.files.options import ReadOptions
 from driftward.files.table import Column, Table, UnsettledError
 from driftward.files.workspace import literal, literals
 
+NAN, ABSENT = "'nan'::DOUBLE", "'-inf'::DOUBLE"  # as `cells` codes them
 NULL_WORDS = ("", "na", "n/a", "#n/a", "nan", "null")
 _NO_NUMBER = (*NULL_WORDS, "none", "nil", "-", "--", "–", "—", ".", "?", "\\n")
 _DIGITS_AND_SIGNS = "0123456789.,+-"
@@ -122,28 +123,29 @@ def parse_sql(column: Column, decimal: str, options: ReadOptions) -> str:
     """A cell as a number: NaN where it is marked as missing, NULL where it cannot be read."""
     if column.numeric:
         return f"{column.sql}::DOUBLE"
-    cell = _plain(column.sql)
-    digits = rf"regexp_replace({cell}, '[^-+\deE{decimal}]', '', 'g')"
     # Nearly every cell is settled by the cast, so the rest costs nothing.
     quick = column.sql
     if decimal == ",":
         quick = f"CASE WHEN NOT contains({quick}, '.') THEN replace({quick}, ',', '.') END"
-    return f"""coalesce(try_cast({quick} AS DOUBLE), CASE
-        WHEN {column.sql} = '' OR lower({cell}) IN ({_markers(options)}) THEN 'nan'::DOUBLE
-        WHEN regexp_full_match({cell}, {literal(_pattern(decimal))})
+    digits = rf"regexp_replace(cell, '[^-+\de{decimal}]', '', 'g')"
+    spelled = f"""CASE WHEN list_contains([{_markers(options)}], cell) THEN {NAN}
+        WHEN regexp_full_match(cell, {literal(_pattern(decimal))})
             THEN try_cast(replace({digits}, ',', '.') AS DOUBLE)
-        ELSE CASE lower({cell}) WHEN 'true' THEN 1 WHEN 'false' THEN 0 END
-    END)"""
+        WHEN cell = 'true' THEN 1 WHEN cell = 'false' THEN 0
+    END"""
+    # The lambda only names the cell. Spelled out each time, it makes a wide table slow to plan.
+    return f"""coalesce(try_cast({quick} AS DOUBLE), if({column.sql} = '', {NAN},
+        list_transform([lower({_plain(column.sql)})], lambda cell: {spelled})[1]))"""
 
 
-def check_sql(number: str, options: ReadOptions) -> str:
+def check_sql(column: Column, number: str, absent: str, options: ReadOptions) -> str:
     """A parsed number, unless it is a declared marker or too large to be a reading."""
     markers = ", ".join(
         f"try_cast({literal(m.replace(',', '.'))} AS DOUBLE)" for m in options.missing
     )
-    declared = f"WHEN {number} IN ({markers}) THEN 'nan'::DOUBLE" if markers else ""
-    usable = f"abs({number}) <= {LARGEST_NUMBER} OR isnan({number})"
-    return f"CASE {declared} WHEN {usable} THEN {number} END"
+    declared = f"WHEN {number} IN ({markers}) THEN {NAN}" if markers else ""
+    return f"""CASE {declared} WHEN abs({number}) <= {LARGEST_NUMBER} THEN {number}
+        WHEN {column.sql} IS NULL THEN {absent} WHEN isnan({number}) THEN {NAN} END"""
 
 
 def trimmed(text: str) -> str:
@@ -152,9 +154,9 @@ def trimmed(text: str) -> str:
 
 
 def tidied(text: str) -> str:
-    """Trimmed, with accents composed. Few cells need trimming, and looking is far cheaper."""
-    ends = " OR ".join(f"{end}({text}, {pad})" for end in ("prefix", "suffix") for pad in _PADDING)
-    return f"nfc_normalize(if({ends}, {trimmed(text)}, {text}))"
+    """Trimmed, with accents composed. Few cells need either, and looking is far cheaper."""
+    bare_ascii = f"strlen({text}) = length({text}) AND {text} >= '!' AND {text}[-1] >= '!'"
+    return f"if({bare_ascii}, {text}, nfc_normalize({trimmed(text)}))"
 
 
 def _plain(text: str) -> str:

@@ -6,9 +6,10 @@ from driftward import headers, limits
 from driftward.config.deployment import AnyMonitorSettings
 from driftward.errors import InputError
 from driftward.events.standards.measures import FEATURES
-from driftward.files.loading import Loaded, Wanted, load
+from driftward.files.loading import Loaded, load
 from driftward.files.options import ReadOptions
 from driftward.files.roles import ID_FIELD, SOURCE_FIELD, TRUTH_FIELDS, Roles, context_of
+from driftward.files.spelling import Wanted
 from driftward.files.table import Column, Table
 from driftward.files.tally import Tally, listed
 from driftward.files.workspace import literal
@@ -161,9 +162,7 @@ def _check_embedding(table: Table, loaded: Loaded) -> None:
 
 
 def _usable_rows(table: Table, loaded: Loaded, roles: Roles, zone: str, source: str) -> str:
-    rows = (
-        f"(SELECT *, rowid AS position, {source} AS source FROM {loaded.table} WHERE flaw IS NULL)"
-    )
+    rows = f"(SELECT *, {source} AS source FROM {loaded.table} WHERE flaw IS NULL)"
     if not roles.time:
         return f"(SELECT *, 0::BIGINT AS time FROM {rows})"
     for time in ["time", *(roles.fields.keys() & {"label_time"})]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from driftward.errors import InputError
+from driftward.events.timestamps import EARLIEST, LATEST
 from driftward.files.date_formats import FIRST, SECOND, has_zone, suggested_format
 from driftward.files.numbers import NULL_WORDS, trimmed
 from driftward.files.table import Column, Table, UnsettledError
@@ -55,6 +56,10 @@ class Clock:
             ways.append(f"try_cast({number} * {scale} AS BIGINT)")
         return _first_of(ways)
 
+    @property
+    def either_sql(self) -> str:
+        return _first_of([self.local_sql, self.universal_sql])
+
 
 def find_clock(
     table: Table, rows: str, columns: Sequence[Column], time_format: str | None
@@ -83,8 +88,7 @@ def _told_clock(cell: str, time_format: str) -> Clock:
 
 
 def _readable(table: Table, rows: str, clock: Clock) -> int:
-    either = f"coalesce({clock.local_sql}, {clock.universal_sql})"
-    return int(table.workspace.row(f"SELECT count({either}) FROM {rows}")[0])
+    return int(table.workspace.row(f"SELECT count({clock.either_sql}) FROM {rows}")[0])
 
 
 def cell_sql(columns: Sequence[Column]) -> str:
@@ -93,6 +97,10 @@ def cell_sql(columns: Sequence[Column]) -> str:
         return columns[0].text
     date, clock = (column.text for column in columns)
     return f"regexp_replace({date}, '[T ]00:00(:00)?$', '') || ' ' || nullif(trim({clock}), '')"
+
+
+def usable_sql(time: str) -> str:
+    return f"{time} BETWEEN {EARLIEST} AND {LATEST - 1}"
 
 
 def blank_sql(cell: str) -> str:

@@ -1,21 +1,27 @@
 """A private DuckDB database that spills to a private folder, and leaves nothing behind."""
 
+import errno
 import itertools
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import duckdb
 
 from driftward.errors import DriftwardError, InputError
+from driftward.files.arrow import write_parquet
+
+T = TypeVar("T")
 
 _THREADS = min(os.cpu_count() or 1, 4)
 _BASE_MEGABYTES = 32 * _THREADS
 _MOST_MEGABYTES = 4_096
 _MEGABYTES_A_COLUMN = 2 * _THREADS
+_ROWS_A_BATCH = 2**16
+_CELLS_A_BATCH = 1_000_000
 
 
 class Workspace:
@@ -28,24 +34,42 @@ class Workspace:
     def new_file(self) -> Path:
         return self._folder / f"file{next(self._serial)}"
 
-    def store(self, query: str) -> str:
+    def store(self, query: str, *parameters: object) -> str:
         """Keep a query's rows, in their order, and return the name of their table."""
         name = f"table{next(self._serial)}"
-        self.rows(f"CREATE TABLE {name} AS {query}")
+        self.rows(f"CREATE TABLE {name} AS {query}", *parameters)
         return name
+
+    def spool(self, query: str, width: int) -> str:
+        """Keep a query's rows in a file, and return them as a relation with each one's `position`.
+
+        For a long result this is several times quicker than a table that spills.
+        """
+        path = self.new_file()
+
+        def write() -> None:
+            with self.stream(query, width) as batches:
+                write_parquet(batches, path)
+
+        self._with_enough_memory(write)
+        return f"(SELECT *, file_row_number AS position FROM read_parquet({literal(str(path))}))"
+
+    @contextmanager
+    def stream(self, query: str, width: int) -> Iterator[Any]:
+        """Arrow batches of a query with about `width` cells a row. No other may run meanwhile."""
+        rows = min(_ROWS_A_BATCH, _CELLS_A_BATCH // (width + 1))
+        try:
+            yield self.database.sql(query).to_arrow_reader(rows)
+        except OSError as error:  # Arrow hands on only the text of DuckDB's errors.
+            if str(error).startswith("Out of Memory"):
+                raise duckdb.OutOfMemoryException(str(error)) from error
+            raise
 
     def drop(self, name: str) -> None:
         self.database.execute(f"DROP TABLE {name}")
 
-    def rows(self, query: str) -> list[tuple[Any, ...]]:
-        """Most work spills within the limit. What cannot is tried again with more memory."""
-        while True:
-            try:
-                return self.database.execute(query).fetchall()
-            except duckdb.OutOfMemoryException:
-                if self._megabytes >= _MOST_MEGABYTES:
-                    raise
-                self._allow(2 * self._megabytes)
+    def rows(self, query: str, *parameters: object) -> list[tuple[Any, ...]]:
+        return self._with_enough_memory(lambda: self.database.execute(query, parameters).fetchall())
 
     def row(self, query: str) -> tuple[Any, ...]:
         return self.rows(query)[0]
@@ -53,6 +77,16 @@ class Workspace:
     def make_room(self, columns: int) -> None:
         """DuckDB pins a few blocks for each column, so memory follows width and never length."""
         self._allow(_BASE_MEGABYTES + _MEGABYTES_A_COLUMN * columns)
+
+    def _with_enough_memory(self, work: Callable[[], T]) -> T:
+        """Most work spills within the limit. What cannot is tried again with more memory."""
+        while True:
+            try:
+                return work()
+            except duckdb.OutOfMemoryException:
+                if self._megabytes >= _MOST_MEGABYTES:
+                    raise
+                self._allow(2 * self._megabytes)
 
     def _allow(self, megabytes: int) -> None:
         self._megabytes = max(self._megabytes, megabytes)
@@ -65,6 +99,7 @@ def open_workspace() -> Iterator[Workspace]:
         settings: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
+            "enable_external_file_cache": False,
             # Its time grows with the square of the columns, and the queries repeat no work.
             "disabled_optimizers": "common_subexpressions",
             "python_enable_replacements": False,
@@ -75,9 +110,11 @@ def open_workspace() -> Iterator[Workspace]:
             database.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
             try:
                 yield Workspace(database, Path(folder))
-            except duckdb.OutOfMemoryException as error:
+            except (duckdb.OutOfMemoryException, OSError) as error:
+                if not _is_out_of_room(error):
+                    raise
                 raise DriftwardError(
-                    f"no room to sort the files; point TMPDIR at a larger disk ({brief(error)})"
+                    f"no room to sort the files; point TMPDIR at a larger disk ({_brief(error)})"
                 ) from error
 
 
@@ -86,16 +123,19 @@ def reading(file: str) -> Iterator[None]:
     """Whatever is wrong with a file comes out as one line that starts with its name."""
     try:
         yield
-    except duckdb.OutOfMemoryException:
-        raise
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror or error}") from error
-    except (InputError, duckdb.Error) as error:
-        raise InputError(f"{file}: {brief(error)}") from error
+    except (InputError, OSError, duckdb.Error) as error:
+        if _is_out_of_room(error):
+            raise
+        raise InputError(f"{file}: {_brief(error)}") from error
 
 
-def brief(error: Exception) -> str:
-    return str(error).partition("\n")[0]
+def _is_out_of_room(error: Exception) -> bool:
+    is_disk_full = isinstance(error, OSError) and error.errno == errno.ENOSPC
+    return is_disk_full or isinstance(error, duckdb.OutOfMemoryException)
+
+
+def _brief(error: Exception) -> str:
+    return str(getattr(error, "strerror", None) or error).partition("\n")[0]
 
 
 def literal(text: str) -> str:

@@ -20,9 +20,9 @@ def replay(
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
-    """Run files through the monitors, with no Kafka, and print the alarms.
+    """Run files through the monitors, with no Kafka.
 
-    Rows may come in any order. Replaying a file twice counts nothing twice.
+    It prints the alarms. Rows may come in any order. Replaying a file twice counts nothing twice.
     """
     from driftward.cli.recordings import reading_files, with_context
     from driftward.cli.replaying import replay_files

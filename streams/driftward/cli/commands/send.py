@@ -20,7 +20,10 @@ def send(
     config: ConfigFile = None,
     dry_run: DryRun = False,
 ) -> None:
-    """Produce files to Kafka, for the worker: labels first, then each source's events in order."""
+    """Send files to Kafka, for the worker.
+
+    Labels go first, then each source's events in order.
+    """
     from driftward.cli.recordings import reading_files, with_context
     from driftward.config.loading import load_config
     from driftward.kafka.producer import Publisher

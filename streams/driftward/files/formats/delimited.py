@@ -23,7 +23,8 @@ NO_CELL = "\x01"
 
 _SEPARATORS = ",;\t|"
 _LAYOUT_LINES = 100
-_BLOCK = 1 << 20
+_BLOCK = 2**15  # small enough for the allocator to reuse
+_NOT_QUOTES_OR_BREAKS = bytes(set(range(256)) - set(b'"\n'))
 _TOTALS = ("total", "totals", "Total", "Totals", "TOTAL", "TOTALS", "Grand Total", "Grand total")
 
 
@@ -97,12 +98,17 @@ def _columns(names: Sequence[str]) -> list[Column]:
 def _copy_records(block: str, text: TextIO, out: TextIO, separator: str, above: int) -> None:
     """Copy whole blocks, until a quote is left open at the end of a line."""
     while block := block or text.read(_BLOCK) + text.readline():
-        if '"' in block and any(line.count('"') % 2 for line in block.split("\n")):
+        if '"' in block and _leaves_quote_open(block):
             _copy_parsed(itertools.chain(io.StringIO(block), text), out, separator, above)
             return
         out.write(block)
         above += block.count("\n")
         block = ""
+
+
+def _leaves_quote_open(lines: str) -> bool:
+    marks = lines.encode().translate(None, _NOT_QUOTES_OR_BREAKS)
+    return b'"' in marks.replace(b'""', b"")
 
 
 def _copy_parsed(lines: Iterable[str], out: TextIO, separator: str, above: int) -> None:

@@ -31,12 +31,22 @@ def main() -> None:
             ),
             "aiokafka and msgspec: decode": measure_peer(rig, one_day, "aiokafka_app.py"),
         }
+        in_columns = {
+            "Driftward": columns,
+            "aiokafka and msgspec: decode": measure_peer(
+                rig, load, "aiokafka_app.py", form=Load.columns
+            ),
+        }
     rows = [
         [name, *cost.figures(), f"{singles.rate / cost.rate:.2f}x"] for name, cost in costs.items()
     ]
     show(f"Single events: {load}", ["Program", *Cost.HEADINGS, "Driftward's ratio"], rows)
-    row = ["Driftward", *columns.figures(), f"{columns.rate / singles.rate:.1f}x"]
-    show("Column form, 60 readings a message", ["Program", *Cost.HEADINGS, "To singles"], [row])
+    rows = [
+        [name, *cost.figures(), f"{cost.rate / singles.rate:.1f}x"]
+        for name, cost in in_columns.items()
+    ]
+    header = ["Program", *Cost.HEADINGS, "To Driftward's singles"]
+    show("Column form, 60 readings a message", header, rows)
 
 
 if __name__ == "__main__":

@@ -61,14 +61,14 @@ def feed_history(deployment: Deployment, load: Load) -> None:
 
 def measure_worker(rig: Rig, load: Load, forms: Sequence[Form]) -> list[Cost]:
     """After the history, `load.days` more days in each form. Loading the state is included."""
-    _fill_numbas_cache(rig)
+    fill_numbas_cache(rig)
     start_ups = _run_worker(rig, replace(load, devices=1), forms)
     costs = _run_worker(rig, load, forms)
     return [cost - start_up for cost, start_up in zip(costs, start_ups, strict=True)]
 
 
 @cache
-def _fill_numbas_cache(rig: Rig) -> None:
+def fill_numbas_cache(rig: Rig) -> None:
     """Compiling is paid once after installing. It must not pass for start-up and be taken off."""
     _run_worker(rig, Load(devices=1, days=6, interval=5), [Load.singles])
 
@@ -91,16 +91,23 @@ def _wait_for_days(deployment: Deployment, load: Load, days: int) -> None:
     deployment.wait_until_stored(replace(load, days=days).readings, timeout=PATIENCE_SECONDS)
 
 
-def measure_peer(rig: Rig, load: Load, script: str, python: Path | str = sys.executable) -> Cost:
+def measure_peer(
+    rig: Rig,
+    load: Load,
+    script: str,
+    python: Path | str = sys.executable,
+    form: Form = Load.singles,
+) -> Cost:
     command = [python, Path(peers.__file__).with_name(script)]
-    start_up = _run_peer(rig, Load(devices=1, days=1, interval=60), command)
-    return _run_peer(rig, load, command) - start_up
+    start_up = _run_peer(rig, Load(devices=1, days=1, interval=60), form, command)
+    return _run_peer(rig, load, form, command) - start_up
 
 
-def _run_peer(rig: Rig, load: Load, command: list[Path | str]) -> Cost:
+def _run_peer(rig: Rig, load: Load, form: Form, command: list[Path | str]) -> Cost:
     with rig.deployment() as deployment:
-        deployment.send(load.singles())
-        arguments = (deployment.broker, deployment.topic(), str(load.readings))
+        deployment.send(form(load, range(load.days)))
+        messages = sum(deployment.topics.ends(deployment.topic()).values())
+        arguments = (deployment.broker, deployment.topic(), str(messages))
         peer = deployment.start(*command, *arguments, **peers.TELEMETRY_OFF)
         peer.wait_for(
             lambda: "done\n" in peer.log, "the peer", timeout=PATIENCE_SECONDS, interval=0.02

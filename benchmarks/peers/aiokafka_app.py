@@ -11,8 +11,8 @@ from aiokafka import AIOKafkaConsumer
 
 class Reading(msgspec.Struct, gc=False):
     device_id: str
-    time: datetime
-    values: dict[str, float]
+    time: datetime | list[datetime]
+    values: dict[str, float | list[float]]
 
 
 async def main(broker: str, topic: str, expected: str) -> None:

@@ -85,7 +85,8 @@ def test_the_containers_configuration_is_the_default():
 
 
 def test_prometheus_accepts_its_configuration(validators):
-    run(validators.program("promtool"), "check", "config", INFRA / "prometheus" / "prometheus.yml")
+    config = INFRA / "prometheus" / "prometheus.yml"
+    assert "SUCCESS" in run(validators.program("promtool"), "check", "config", config)
 
 
 def test_alerts_fire_on_faults_alone(validators):

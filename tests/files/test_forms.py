@@ -103,6 +103,11 @@ def test_parquet_with_typed_times_under_a_name_like_a_pattern(records):
     assert read(path).events == EVENTS
 
 
+def test_parquet_ids_may_be_numbers():
+    pq.write_table(pa.table({"device_id": [17], "time": [1773518700], "hr": [62.5]}), "ids")
+    assert read(Path("ids")).events == [("17", "2026-03-14T20:05:00", {"hr": 62.5})]
+
+
 def test_a_workbook_is_read_from_its_longest_sheet():
     book = openpyxl.Workbook()
     book.active.append(["About this export"])

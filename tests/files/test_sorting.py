@@ -11,10 +11,13 @@ from driftward.files import sorting
 ROWS, RUN = 6_000, 200
 
 
-@pytest.mark.parametrize("shuffled", [False, True])
+@pytest.mark.parametrize(("shuffled", "most_runs"), [(False, 99), (True, 99), (True, 9)])
 @pytest.mark.parametrize(("sources", "times"), [(1, 1), (1, 900), (30, 50), (5_000, 2)])
-def test_rows_come_in_order_and_in_small_batches(monkeypatch, tmp_path, sources, times, shuffled):
+def test_rows_come_in_order_and_in_small_batches(
+    monkeypatch, tmp_path, sources, times, shuffled, most_runs
+):
     monkeypatch.setattr(sorting, "_BYTES_A_RUN", 1)
+    monkeypatch.setattr(sorting, "_MOST_RUNS", most_runs)
     place = np.random.default_rng(1).permutation(ROWS) if shuffled else np.arange(ROWS)
     rows = [
         {"source": at % sources, "time": -(at // sources % times), "place": at, "id": f"e-{at}"}

@@ -155,7 +155,7 @@ def trimmed(text: str) -> str:
 
 def tidied(text: str) -> str:
     """Trimmed, with accents composed. Few cells need either, and looking is far cheaper."""
-    bare_ascii = f"strlen({text}) = length({text}) AND {text} >= '!' AND {text}[-1] >= '!'"
+    bare_ascii = f"strlen({text}) = length({text}) AND {text} >= '!' AND ({text})[-1] >= '!'"
     return f"if({bare_ascii}, {text}, nfc_normalize({trimmed(text)}))"
 
 

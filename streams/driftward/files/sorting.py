@@ -5,7 +5,9 @@ DuckDB's own sort takes several times as long once it has to spill.
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from math import isqrt
 from pathlib import Path
+from random import Random
 from typing import TypeAlias
 
 import numpy as np
@@ -16,6 +18,7 @@ from driftward.files.arrow import Batch, as_arrow, as_numpy
 Key: TypeAlias = tuple[float, ...]
 
 _BYTES_A_RUN = 16 * 2**20
+_MOST_RUNS = 200
 _SAMPLES_A_RUN = 64
 _LAST: Key = (np.inf,)
 
@@ -24,14 +27,13 @@ def in_order(
     batches: Iterable[Batch], keys: Sequence[str], new_file: Callable[[], Path]
 ) -> Iterator[Batch]:
     """The same rows, in batches of about a run's size. No two rows may agree in all `keys`."""
-    random = np.random.default_rng(0)
-    runs, samples = [], []
-    for batch in _joined(batches):
-        runs.append(_Run(_sorted(batch, keys), keys, new_file()))
-        samples += map(_key_at(batch, keys), random.integers(len(batch), size=_SAMPLES_A_RUN))
-    for bound in (*sorted(samples)[_SAMPLES_A_RUN::_SAMPLES_A_RUN], _LAST):
-        if parts := [run.take_below(bound) for run in runs if run.next_key < bound]:
-            yield parts[0] if len(parts) == 1 else _sorted(pa.concat_batches(parts), keys)
+    runs = [_Run(_sorted(batch, keys), keys, new_file()) for batch in _joined(batches)]
+    if len(runs) > _MOST_RUNS:
+        # Each range takes a slice of every run that it overlaps. Merged runs overlap no more.
+        size = isqrt(len(runs))
+        groups = [runs[at : at + size] for at in range(0, len(runs), size)]
+        runs = [_Run(batch, keys, new_file()) for one in groups for batch in _merged(one, keys)]
+    return _merged(runs, keys)
 
 
 class _Run:
@@ -39,9 +41,13 @@ class _Run:
 
     def __init__(self, batch: Batch, keys: Sequence[str], path: Path) -> None:
         self._keys, self._path, self._taken = keys, path, 0
-        self.next_key = _key_at(batch, keys)(0)
         with pa.ipc.new_stream(str(path), batch.schema) as file:
             file.write(batch)
+        key_at = _key_at(batch, keys)
+        self.next_key = key_at(0)
+        # Drawn afresh for each run, or those of like runs would fall together.
+        draws = Random(path.name).choices(range(len(batch)), k=_SAMPLES_A_RUN)
+        self.samples = list(map(key_at, draws))
 
     def take_below(self, bound: Key) -> Batch:
         with pa.memory_map(str(self._path)) as file:
@@ -50,12 +56,21 @@ class _Run:
         count = bisect_left(range(len(rest)), bound, key=key_at)
         self._taken += count
         self.next_key = key_at(count) if count < len(rest) else _LAST
+        if self.next_key is _LAST:
+            self._path.unlink()
         # A copy, since a view would keep the file's pages in memory.
         return pa.concat_batches([rest[:count]])
 
 
+def _merged(runs: Sequence[_Run], keys: Sequence[str]) -> Iterator[Batch]:
+    samples = sorted(key for run in runs for key in run.samples)
+    for bound in (*samples[_SAMPLES_A_RUN::_SAMPLES_A_RUN], _LAST):
+        if parts := [run.take_below(bound) for run in runs if run.next_key < bound]:
+            yield parts[0] if len(parts) == 1 else _sorted(pa.concat_batches(parts), keys)
+
+
 def _joined(batches: Iterable[Batch]) -> Iterator[Batch]:
-    """Into runs: the cost of merging grows with the square of their number."""
+    """Small batches, such as those of many small files, make one run together."""
     parts, size = [], 0
     for batch in filter(len, batches):
         parts.append(batch)

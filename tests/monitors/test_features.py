@@ -73,6 +73,18 @@ def test_status_says_why_such_a_device_is_not_judged(tmp_path):
     assert "--preset" not in said
 
 
+def test_a_device_that_sends_only_context_is_not_counted_as_judged(tmp_path):
+    rows = "".join(f"w-1,{1772409600 + 3600 * hour},{hour % 7}\n" for hour in range(24 * 12))
+    (tmp_path / "a.csv").write_text(f"device_id,time,steps\n{rows}")
+    assert run("replay", tmp_path / "a.csv", "--db", tmp_path / "a.db").code == 0
+
+    said = run("status", "--db", tmp_path / "a.db").out
+
+    assert "0 judged" in said
+    assert "0 of 1 features other than context and covariates" in said
+    assert "--preset" not in said
+
+
 def test_a_trackers_daily_totals_raise_nothing(real_data, tmp_path):
     file = real_data / "formats" / "fitbit_daily_activity.csv"
     replayed = run("replay", file, "--source", "Id", "--db", tmp_path / "a.db", "--json")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from driftward.monitors.roles import JUDGED_FEATURES
 from driftward.store.status import MonitorStatus
 
 
@@ -13,7 +14,7 @@ def warmup_lines(status: MonitorStatus, *, name_sources: bool = True) -> Iterato
         yield f"{status.monitor} {name}: warming up, {progress}"
     if more := status.warming_up - len(shown):
         yield f"{status.monitor}: {more:,} more are warming up"
-    if status.warming_up and status.learns_by_time:
+    if status.learns_by_time and any(source.warmup_unit != JUDGED_FEATURES for source in shown):
         yield (
             "No drift alarm can fire during warm-up. For a first try, `--preset quick` judges by "
             "count instead (on a new database, or after `driftward reset`)."

@@ -7,7 +7,9 @@ from driftward import headers
 from driftward.config.deployment import AnyMonitorSettings
 from driftward.config.wearable import WearableSettings
 
-SHARED_FEATURES = "features in common with the reference"  # without one, warm-up never ends
+# Without one of each, warm-up never ends.
+JUDGED_FEATURES = "features other than context and covariates"
+SHARED_FEATURES = "features in common with the reference"
 
 _QUALIFIERS = (
     r"(total|daily|tracker|logged|count|burned|climbed|km|m|miles|kcal"

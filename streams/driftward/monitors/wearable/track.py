@@ -14,7 +14,7 @@ from driftward.monitors.wearable.hours import MEAN, MINUTES, SD, is_usable, summ
 from driftward.monitors.wearable.quality import Fault, Repeats, changed_units, sentinels
 from driftward.monitors.wearable.rhythm import Rhythm
 from driftward.monitors.wearable.series import Learning, Series
-from driftward.monitors.wearable.vitals import VITALS, Vital, recognise
+from driftward.monitors.wearable.vitals import VITALS, Vital, recognise, suggested_by
 
 SPOT_READINGS = 12  # with fewer a day, each is a summary or a spot check, and none is left out
 SPREAD_PRIOR = Prior(sd=0.15, days=12.0, min_rise=math.log(1.8), min_fall=math.log(3))
@@ -99,7 +99,7 @@ class Track(msgspec.Struct, array_like=True):
 
     def identify(self, day: Day) -> "Track":
         """This track or, if the day shows the feature to be a known vital, a new one for that."""
-        if self.vital_key or self.level.baseline:
+        if self.vital_key or self.level.baseline or not suggested_by(self.name):
             return self
         key = recognise(self.name, _typical(day.cells[self.name]))
         return msgspec.structs.replace(self.afresh(), vital_key=key) if key else self

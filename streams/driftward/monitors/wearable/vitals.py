@@ -1,6 +1,7 @@
 """What is known of well-known vitals before a device has any history of its own."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -80,9 +81,11 @@ _QUALIFIER = re.compile(
 
 def recognise(name: str, typical: float) -> str | None:
     """The key in `VITALS` that fits both a feature's name and a typical reading of it."""
+    return next((k for k in suggested_by(name) if VITALS[k].low <= typical <= VITALS[k].high), None)
+
+
+@lru_cache(4_096)
+def suggested_by(name: str) -> tuple[str, ...]:
     words = re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name).lower())
     stem = "".join([word for word in words if not _QUALIFIER.fullmatch(word)] or words)
-    for spelling, keys in _SPELLINGS.items():
-        if re.fullmatch(spelling, stem):
-            return next((k for k in keys if VITALS[k].low <= typical <= VITALS[k].high), None)
-    return None
+    return next((keys for spelling, keys in _SPELLINGS.items() if re.fullmatch(spelling, stem)), ())

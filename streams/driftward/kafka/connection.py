@@ -3,7 +3,7 @@
 import logging
 import re
 import ssl
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -80,10 +80,19 @@ def client_options(config: Config) -> dict[str, Any]:
     return options
 
 
-def connect(client: Callable[..., Client], config: Config, **options: Any) -> Client:
+def connect(kind: type[Client], config: Config, **options: Any) -> Client:
     """A kafka-python producer, consumer or admin client; or one line on why there is none."""
+    options = client_options(config) | {"bootstrap_timeout_ms": 5_000} | options
+    # Made in two steps, since one that fails to connect leaves its thread and sockets open.
+    client = kind.__new__(kind)
     with reaching(config):
-        return client(**client_options(config) | {"bootstrap_timeout_ms": 5_000} | options)
+        try:
+            kind.__init__(client, **options)
+        except BaseException:
+            if network := getattr(client, "_client", None):
+                network.close()
+            raise
+    return client
 
 
 @contextmanager

@@ -42,6 +42,8 @@ def alarm_messages(
     seen: OrderedDict[tuple[str, int], None] = OrderedDict()
     with closing(consumer):
         consumer.subscribe([config.alarms_topic])
+        # A group that forms before the partitions are known may be given none, and never rejoin.
+        consumer.partitions_for_topic(config.alarms_topic)
         last_news = time.monotonic()
         while idle_seconds is None or not _is_done(consumer, last_news + idle_seconds):
             records = [one for batch in consumer.poll(200).values() for one in batch]

@@ -1,3 +1,4 @@
+import time
 from datetime import UTC, datetime
 
 import msgspec
@@ -29,11 +30,24 @@ def test_the_producer_sends_sound_events_and_refuses_others_at_once(deployment):
         producer.send_scan("leeds", "s-1", time=TIME, score=0.8, embedding=np.array([0.5, 1]))
         producer.label_scan("leeds", "s-1", 1)
         producer.label_reading("w", "e-1", 0)
+    with pytest.raises(InputError, match="closed"):
+        producer.send_reading("w", {"hr": 62})
     assert events_on(deployment) == [("w", ISO, {"hr": 62, "spo2": None})]
     scan = {"score": 0.8, "id": "s-1", "embedding": [0.5, 1]}
     assert events_on(deployment, "scan") == [("leeds", ISO, scan)]
     assert [(one.case_id, one.label) for one in labels_on(deployment)] == [("s-1", 1), ("e-1", 0)]
     assert first_key(deployment) == b"w"
+
+
+def test_events_leave_without_a_flush_and_keep_their_order(deployment):
+    with Producer(deployment.broker, config=deployment.config_file) as producer:
+        for beat in range(50):
+            producer.send_reading("ab"[beat % 2], {"hr": beat}, time=TIME)
+        deadline = time.monotonic() + 30
+        while len(events := events_on(deployment)) < 50 and time.monotonic() < deadline:
+            time.sleep(0.05)
+    beats = [values["hr"] for _, _, values in sorted(events, key=lambda event: event[0])]
+    assert beats == [*range(0, 50, 2), *range(1, 50, 2)]
 
 
 def alarm(sequence):

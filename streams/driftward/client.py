@@ -12,8 +12,9 @@ import msgspec
 
 from driftward.config.loading import load_config
 from driftward.errors import InputError
+from driftward.kafka.outbox import Outbox
 from driftward.kafka.producer import Publisher
-from driftward.kafka.screening import Screen, Screened
+from driftward.kafka.screening import Screen
 from driftward.kafka.subscribing import alarm_messages
 from driftward.records.alarms import AlarmEvent
 
@@ -32,9 +33,9 @@ class Producer:
     def __init__(self, broker: str | None = None, *, config: str | Path | None = None) -> None:
         settings = load_config(config, broker=broker)
         self._screen = Screen(settings)
-        # Events come one at a time, and a request to the broker costs as much as dozens of them.
-        self._publisher = Publisher(settings, linger_ms=50)
-        self._delivery = self._publisher.delivery()
+        self._publisher = Publisher(settings)
+        self._outbox = Outbox(self._screen, self._publisher.delivery())
+        self._is_closed = False
 
     def send_reading(
         self,
@@ -58,7 +59,7 @@ class Producer:
             flagged=flagged,
             id=event_id,
         )
-        self._send(self._screen.events(monitor, [payload]))
+        self._send(monitor, payload)
 
     def send_scan(
         self,
@@ -87,25 +88,26 @@ class Producer:
             model_version=model_version,
             cohort=cohort,
         )
-        self._send(self._screen.events(monitor, [payload]))
+        self._send(monitor, payload)
 
     def label_scan(
         self, clinic_id: str, scan_id: str, label: int, *, time: Time | None = None
     ) -> None:
         """`time` is when the truth became known."""
         payload = _encode(time, clinic_id=clinic_id, scan_id=scan_id, label=label)
-        self._send(self._screen.labels([payload]))
+        self._send(None, payload)
 
     def label_reading(
         self, device_id: str, event_id: str, label: int, *, time: Time | None = None
     ) -> None:
         payload = _encode(time, device_id=device_id, id=event_id, label=label)
-        self._send(self._screen.labels([payload]))
+        self._send(None, payload)
 
     def flush(self) -> None:
-        self._delivery.wait()
+        self._outbox.flush()
 
     def close(self) -> None:
+        self._is_closed = True
         with self._publisher:
             self.flush()
 
@@ -115,10 +117,12 @@ class Producer:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _send(self, screened: Screened) -> None:
-        for refusal in screened.refusals:
+    def _send(self, monitor: str | None, payload: bytes) -> None:
+        if self._is_closed:
+            raise InputError("The event was not sent: the producer is closed.")
+        if refusal := self._screen.refusal_of(monitor, payload):
             raise InputError(f"The event was not sent: {refusal.detail}.")
-        self._delivery.send(screened.messages)
+        self._outbox.add(monitor, payload)
 
 
 def subscribe(
@@ -138,8 +142,7 @@ def subscribe(
 
 def _encode(time: Time | None, **fields: object) -> bytes:
     given = {name: value for name, value in fields.items() if value is not None}
-    when = datetime.now(UTC) if time is None else time
-    return msgspec.json.encode({"time": when, **given}, enc_hook=_plain)
+    return _encoder.encode({"time": datetime.now(UTC) if time is None else time, **given})
 
 
 def _plain(value: Any) -> object:
@@ -151,3 +154,6 @@ def _plain(value: Any) -> object:
     if hasattr(value, "tolist"):
         return value.tolist()
     raise InputError(f"The event was not sent: JSON cannot hold a {type(value).__name__}.")
+
+
+_encoder = msgspec.json.Encoder(enc_hook=_plain)

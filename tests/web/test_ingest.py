@@ -132,7 +132,7 @@ DAMAGED = st.builds(
 @given(st.binary() | DAMAGED)
 def test_no_bytes_poison_their_batch_or_reach_the_topic_undecodable(payload):
     config = Config()
-    messages, refused = Screen(config).events("wearable", [GOOD, payload, GOOD])
+    messages, refused = Screen(config).of("wearable", [GOOD, payload, GOOD])
     assert {one.position for one in refused} <= {1}
     decoder, good = Decoder(config.monitors["wearable"]), 0
     for message in messages:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 from kafka import KafkaProducer
 from kafka.errors import KafkaError, MessageSizeTooLargeError
+from kafka.partitioner import Partitioner, murmur2
 
 from driftward import limits
 from driftward.config.deployment import Config
@@ -49,7 +51,8 @@ class Delivery:
         receipts, self._receipts, self._bytes = self._receipts, [], 0
         with self._explaining():
             for receipt in receipts:
-                receipt.get(timeout=2 * _PATIENCE_MS / 1_000)
+                if not receipt.succeeded():
+                    receipt.get(timeout=2 * _PATIENCE_MS / 1_000)
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -64,10 +67,23 @@ class Delivery:
             ) from None
 
 
+class CachingPartitioner(Partitioner):  # type: ignore[misc]
+    """Kafka's usual choice of partition, without hashing a source's key afresh in Python."""
+
+    def partition(self, topic: str, key: bytes, *rest: Any) -> int:
+        cluster = rest[-1]
+        return _hash(key) % len(cluster.partitions_for_topic(topic))
+
+
+@lru_cache(2**16)
+def _hash(key: bytes) -> int:
+    return int(murmur2(key)) & 0x7FFFFFFF
+
+
 class Publisher:
     """One connection, which threads may share."""
 
-    def __init__(self, config: Config, linger_ms: int = 2) -> None:
+    def __init__(self, config: Config) -> None:
         self.config = config
         # Left to the broker, a missing topic would be created with one partition.
         ensure_topics(config)
@@ -78,7 +94,8 @@ class Publisher:
             enable_idempotence=True,
             allow_auto_create_topics=False,
             batch_size=256 * 2**10,
-            linger_ms=linger_ms,
+            linger_ms=2,
+            partitioner=CachingPartitioner(),
             max_request_size=limits.MESSAGE_BYTES + 2**16,
             max_block_ms=_PATIENCE_MS,
             request_timeout_ms=_PATIENCE_MS // 2,

@@ -9,6 +9,7 @@ from driftward.errors import InputError
 from driftward.events.decoding import Decoder
 from driftward.events.labels import decode_labels
 from driftward.events.refusals import Refusal, RefusedError
+from driftward.kafka.plain import is_plain_reading
 from driftward.kafka.producer import Message
 
 _PACKED_BYTES = 256 * 2**10
@@ -23,8 +24,22 @@ class Screen:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._decoders = {name: Decoder(settings) for name, settings in config.monitors.items()}
+        self._take_plain_readings = {
+            name
+            for name, one in config.monitors.items()
+            if one.kind == "wearable" and not one.fields
+        }
 
-    def events(self, monitor: str, payloads: Sequence[bytes]) -> Screened:
+    def of(self, monitor: str | None, payloads: Sequence[bytes]) -> Screened:
+        """A monitor's events or, with none, labels."""
+        return self._labels(payloads) if monitor is None else self._events(monitor, payloads)
+
+    def refusal_of(self, monitor: str | None, payload: bytes) -> Refusal | None:
+        if monitor in self._take_plain_readings and is_plain_reading(payload):
+            return None
+        return next(iter(self.of(monitor, [payload]).refusals), None)
+
+    def _events(self, monitor: str, payloads: Sequence[bytes]) -> Screened:
         if monitor not in self._decoders:
             raise InputError(f"There is no monitor {monitor!r}, only {', '.join(self._decoders)}.")
         decoder, topic = self._decoders[monitor], self._config.topic_of(monitor)
@@ -46,7 +61,7 @@ class Screen:
             messages += _packed(topic, [pieces[at] for at in dict.fromkeys(run.messages.tolist())])
         return Screened(messages, sorted(refusals))
 
-    def labels(self, payloads: Sequence[bytes]) -> Screened:
+    def _labels(self, payloads: Sequence[bytes]) -> Screened:
         pieces, refusals = [], []
         for position, payload in enumerate(payloads):
             try:

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Literal
 
@@ -17,7 +17,7 @@ from driftward.events import standards
 from driftward.events.parsing import parse
 from driftward.events.refusals import FIXES, RefusedError
 from driftward.kafka.producer import Publisher
-from driftward.kafka.screening import Screen, Screened
+from driftward.kafka.screening import Screen
 
 _MOST_EVENTS = 50_000
 _SECONDS_TO_RETRY = 5
@@ -38,14 +38,18 @@ class _Gateway:
     """It connects at the first request, so that the console runs without a broker."""
 
     def __init__(self, config: Config) -> None:
-        self._config = config
+        self._config, self._screen = config, Screen(config)
         self._lock = threading.Lock()
         self._publisher: Publisher | None = None
         self._failure, self._next_attempt = "", 0.0
 
-    def forward(self, body: bytes, lines: bool, screen: Callable[..., Screened]) -> Response:
+    def forward(
+        self, monitor: str | None, body: bytes, lines: bool, source: str | None
+    ) -> Response:
+        """A monitor's events or, with none, labels."""
         payloads = _payloads(body, lines)
-        messages, refusals = screen(payloads)
+        owned = [_owned(payload, source) for payload in payloads] if source else payloads
+        messages, refusals = self._screen.of(monitor, owned)
         try:
             if messages:
                 self._connected().publish(messages)
@@ -83,15 +87,17 @@ class _Gateway:
 
 
 def ingest_router(config: Config) -> APIRouter:
-    gateway, screen = _Gateway(config), Screen(config)
+    gateway = _Gateway(config)
     # Threads of its own, so that a stalled broker cannot take those that serve the console.
     threads = anyio.CapacityLimiter(_REQUESTS_AT_ONCE)
     router = APIRouter(prefix="/api", tags=["ingest"], lifespan=gateway.lifespan)
 
-    async def answer(request: Request, check: Callable[..., Screened]) -> Response:
+    async def answer(request: Request, monitor: str | None, source: str | None = None) -> Response:
         lines = _is_json_lines(request)
         body = await _body(request)
-        return await anyio.to_thread.run_sync(gateway.forward, body, lines, check, limiter=threads)
+        return await anyio.to_thread.run_sync(
+            gateway.forward, monitor, body, lines, source, limiter=threads
+        )
 
     @router.post("/events/{monitor}")
     async def post_events(monitor: str, request: Request, source: str | None = None) -> Response:
@@ -101,17 +107,12 @@ def ingest_router(config: Config) -> APIRouter:
         """
         if monitor not in config.monitors:
             raise HTTPException(404, f"The monitors are: {', '.join(config.monitors)}.")
-
-        def check(payloads: list[bytes]) -> Screened:
-            owned = [_owned(payload, source) for payload in payloads] if source else payloads
-            return screen.events(monitor, owned)
-
-        return await answer(request, check)
+        return await answer(request, monitor, source)
 
     @router.post("/labels")
     async def post_labels(request: Request) -> Response:
         """One label, an array or JSON Lines."""
-        return await answer(request, screen.labels)
+        return await answer(request, None)
 
     return router
 

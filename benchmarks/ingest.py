@@ -12,7 +12,7 @@ from collections.abc import Callable
 import httpx
 from kafka import KafkaProducer
 
-from benchmarks.harness.exports import cost_of, write_export
+from benchmarks.harness.exports import Export, cost_of
 from benchmarks.harness.report import show
 from benchmarks.harness.rig import running_servers
 from driftward.client import Producer
@@ -31,7 +31,7 @@ def events(count: int, devices: int) -> list[dict]:
 
 
 def by_send(deployment: Deployment, rows: int) -> float:
-    file = write_export(deployment.folder / "export.csv", rows, devices=200)
+    file = Export(rows).write(deployment.folder / "export.csv")
     flags = ["--broker", deployment.broker, "--config", deployment.config_file]
     return rows / cost_of([DRIFTWARD, "send", file, *flags]).cpu_seconds
 
@@ -57,31 +57,32 @@ def by_http(deployment: Deployment, requests: int) -> dict[str, float]:
     return rates
 
 
-def by_client(deployment: Deployment, count: int) -> float:
+def by_client(deployment: Deployment, waiting: list[dict]) -> float:
     with Producer(deployment.broker, config=deployment.config_file) as producer:
         return _rate(
             lambda event: producer.send_reading(event["device_id"], VALUES, time=event["time"]),
             producer.flush,
-            count,
+            waiting,
         )
 
 
-def by_kafka_python(deployment: Deployment, count: int) -> float:
+def by_kafka_python(deployment: Deployment, waiting: list[dict]) -> float:
     topic, producer = deployment.topic(), KafkaProducer(bootstrap_servers=deployment.broker)
     return _rate(
         lambda event: producer.send(topic, json.dumps(event).encode(), event["device_id"].encode()),
         producer.close,
-        count,
+        waiting,
     )
 
 
-def _rate(send: Callable[[dict], object], finish: Callable[[], object], count: int) -> float:
-    waiting = events(count, 200)
+def _rate(
+    send: Callable[[dict], object], finish: Callable[[], object], waiting: list[dict]
+) -> float:
     before = time.process_time()
     for event in waiting:
         send(event)
     finish()
-    return count / (time.process_time() - before)
+    return len(waiting) / (time.process_time() - before)
 
 
 def main() -> None:
@@ -93,8 +94,12 @@ def main() -> None:
     with running_servers() as rig, rig.deployment() as deployment:
         rates = {f"send, {size.rows:,} rows of CSV": by_send(deployment, size.rows)}
         rates |= by_http(deployment, size.requests)
-        rates["driftward.client.Producer"] = by_client(deployment, size.events)
-        rates["kafka-python and json, with no checks"] = by_kafka_python(deployment, size.events)
+        for devices in 200, size.events:
+            waiting, fleet = events(size.events, devices), f"{devices:,} devices"
+            rates[f"driftward.client.Producer, {fleet}"] = by_client(deployment, waiting)
+            rates[f"kafka-python and json, no checks, {fleet}"] = by_kafka_python(
+                deployment, waiting
+            )
     rows = [[name, f"{rate:,.0f}"] for name, rate in rates.items()]
     show("Onto a topic", ["", "Readings a CPU-second"], rows)
 

@@ -1,5 +1,6 @@
 """The same three readings, saved in every way that people and programs save them."""
 
+import errno
 import gzip
 import io
 import json
@@ -12,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from driftward.errors import InputError
+from driftward.errors import DriftwardError, InputError
 from driftward.files import workspace
 from tests.support.files import column, read, write
 
@@ -128,6 +129,30 @@ def test_work_that_cannot_spill_is_given_more_memory(monkeypatch):
     with workspace.open_workspace() as space:
         space.make_room(0)
         assert space.row("SELECT len(list(range)) FROM range(500000)") == (500_000,)
+
+
+def test_a_stream_that_runs_out_of_memory_midway_is_given_more(monkeypatch):
+    monkeypatch.setattr(workspace, "_BASE_MEGABYTES", 1)
+    with workspace.open_workspace() as space:
+        space.make_room(0)
+        rows = space.spool("SELECT len(range(range // 99999 * 500000)) AS n FROM range(100000)", 1)
+        assert space.row(f"SELECT count(*), max(n) FROM {rows}") == (100_000, 500_000)
+
+
+@pytest.mark.parametrize("last", ["w,2026-03-14,2,0\r\n", 'w,2026-03-14,2,"0\n"\n'])
+def test_a_file_that_is_plain_until_its_end(last):
+    result = read(write(HEADER + "w,2026-03-13,1,0\n" * 3_000 + last, "it's [1]*.csv.gz"))
+    assert column(result, "heart_rate") == [1] * 3_000 + [2]
+    assert set(column(result, "steps")) == {0}
+
+
+def test_a_full_disk_is_not_blamed_on_the_file(monkeypatch):
+    def write_parquet(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(workspace, "write_parquet", write_parquet)
+    with pytest.raises(DriftwardError, match=r"^no room .* TMPDIR"):
+        read(CLEAN)
 
 
 def test_standard_input(monkeypatch):

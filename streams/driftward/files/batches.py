@@ -14,15 +14,15 @@ from driftward.arrays import Embeddings, Floats, Texts
 from driftward.events.gathering import cohort_text
 from driftward.events.rows import Rows
 from driftward.files.arrow import Batch, as_arrow, as_numpy
-from driftward.files.loading import EMBEDDING_CELLS
 from driftward.files.numbers import ABSENT, NAN
 from driftward.files.sheet import Sheet
+from driftward.files.workspace import EMBEDDING_CELLS
 
 _NUMBER_FIELDS = ("score", "flagged", "referred", "label")
 _EVENT_FIELDS = (*_NUMBER_FIELDS[:-1], "id", "subject_id", "model_version", "cohort", "embedding")
 
 
-class Layout:
+class SharedColumns:
     def __init__(self, sheets: Sequence[Sheet], *, labels: bool) -> None:
         self._categories = sorted({name for sheet in sheets for name in sheet.categories})
         numbers = {name for sheet in sheets for name in sheet.numbers}

@@ -8,8 +8,7 @@ from driftward.files.parsing import parsing_query
 from driftward.files.spelling import Spelling, Wanted, guess_spelling, revise_spelling
 from driftward.files.table import Column, Table
 from driftward.files.tally import counted
-
-EMBEDDING_CELLS = 500  # what an embedding is taken to weigh, before its width is known
+from driftward.files.workspace import EMBEDDING_CELLS
 
 
 @dataclass

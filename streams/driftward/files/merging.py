@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from driftward.cells import ABSENT
 from driftward.events.rows import Rows
 from driftward.files.arrow import Batch, as_numpy
-from driftward.files.batches import Layout
+from driftward.files.batches import SharedColumns
 from driftward.files.sheet import Sheet
 from driftward.files.sorting import in_order
 from driftward.files.workspace import Workspace
@@ -20,11 +20,11 @@ def merged_rows(
     workspace: Workspace, sheets: Sequence[Sheet], *, reference: bool = False
 ) -> Iterator[tuple[str, Rows]]:
     """Events by source, time and place in the files. A reference keeps its order and labels."""
-    layout = Layout(sheets, labels=reference)
+    shared = SharedColumns(sheets, labels=reference)
     sources, ranks = _ranked_sources(workspace, sheets)
     keys = ("place",) if reference else ("rank", "time", "place")
-    for batch in in_order(_batches(workspace, sheets, layout, ranks), keys, workspace.new_file):
-        rows, rank = layout.rows_of(batch), as_numpy(batch["rank"])
+    for batch in in_order(_batches(workspace, sheets, shared, ranks), keys, workspace.new_file):
+        rows, rank = shared.rows_of(batch), as_numpy(batch["rank"])
         cuts = [0, *(np.flatnonzero(np.diff(rank)) + 1).tolist(), len(rank)]
         for start, end in pairwise(cuts):
             yield sources[rank[start]], _without_absent(rows[start:end])
@@ -43,15 +43,15 @@ def _ranked_sources(workspace: Workspace, sheets: Sequence[Sheet]) -> tuple[list
 
 
 def _batches(
-    workspace: Workspace, sheets: Sequence[Sheet], layout: Layout, ranks: str
+    workspace: Workspace, sheets: Sequence[Sheet], shared: SharedColumns, ranks: str
 ) -> Iterator[Batch]:
     for file, sheet in enumerate(sheets):
         query = f"""
-            SELECT rank, time, ({file}::BIGINT << 40) + position AS place, {layout.cells_of(sheet)}
+            SELECT rank, time, ({file}::BIGINT << 40) + position AS place, {shared.cells_of(sheet)}
             FROM {sheet.rows} JOIN {ranks} USING (source)
         """
-        with workspace.stream(query, layout.width) as batches:
-            yield from map(layout.packed, batches)
+        with workspace.stream(query, shared.width) as batches:
+            yield from map(shared.packed, batches)
 
 
 def _without_absent(rows: Rows) -> Rows:

@@ -16,6 +16,8 @@ from driftward.files.arrow import write_parquet
 
 T = TypeVar("T")
 
+EMBEDDING_CELLS = 500  # what an embedding adds to a row's width, before its own is known
+
 _THREADS = min(os.cpu_count() or 1, 4)
 _BASE_MEGABYTES = 32 * _THREADS
 _MOST_MEGABYTES = 4_096
@@ -33,6 +35,12 @@ class Workspace:
 
     def new_file(self) -> Path:
         return self._folder / f"file{next(self._serial)}"
+
+    def link(self, path: Path) -> Path:
+        """DuckDB would take brackets in a user's path for a pattern, and act on its extension."""
+        link = self.new_file()
+        link.symlink_to(path.resolve())
+        return link
 
     def store(self, query: str, *parameters: object) -> str:
         """Keep a query's rows, in their order, and return the name of their table."""

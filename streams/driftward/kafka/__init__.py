@@ -1,1 +1,1 @@
-"""Everything that speaks to Kafka: the worker, its topics, and the producer."""
+"""Connecting to Kafka, creating its topics, producing events and subscribing to alarms."""

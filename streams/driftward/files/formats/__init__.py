@@ -44,7 +44,10 @@ def open_table(workspace: Workspace, path: Path, options: ReadOptions) -> Table:
     with _open_text(path, options.encoding) as text:
         is_json = _JSON.match(text.read(4096))
         text.seek(0)
-        return (open_documents if is_json else open_delimited)(workspace, text, tally)
+        if is_json:
+            return open_documents(workspace, text, tally)
+        is_utf8 = text.encoding == "utf-8" and not isinstance(text.buffer, gzip.GzipFile)
+        return open_delimited(workspace, text, tally, path if is_utf8 else None)
 
 
 def _rereadable(workspace: Workspace, path: Path) -> Path:

@@ -13,10 +13,7 @@ _NUMERIC = ("tinyint", "smallint", "integer", "bigint", "double", "decimal")
 
 
 def open_parquet(workspace: Workspace, path: Path, tally: Tally) -> Table:
-    # DuckDB would take brackets and stars in the user's path for a pattern.
-    link = workspace.new_file()
-    link.symlink_to(path.resolve())
-    file = f"read_parquet({literal(str(link))})"
+    file = f"read_parquet({literal(str(workspace.link(path)))})"
     schema = workspace.database.sql(f"FROM {file}")
     leaves = [
         leaf

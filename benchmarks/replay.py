@@ -1,7 +1,7 @@
 """`replay` of a large CSV file into SQLite, beside only sorting it, and beside pandas and SciPy.
 
 A tenth of the rows, from a tenth of the devices, shows how time and memory grow. `--shapes` times
-smaller files of other shapes instead, in about two minutes.
+smaller files of other shapes instead, in a minute or two.
 """
 
 import argparse
@@ -71,12 +71,13 @@ def time_shapes(folder: Path, names: list[str]) -> None:
     rows = []
     for name in names:
         export = SHAPES[name]
-        file = export.write(folder / f"{name}.csv")
-        ours, plain = replay(file), peer("pandas", file)
-        seconds = (f"{cost.cpu_seconds:.1f}" for cost in (ours, plain))
-        rows.append([name, f"{export.rows:,}", *seconds, f"{ours.peak_megabytes:.0f}"])
-    header = ["", "Rows", "replay", PEERS["pandas"], "replay's peak MB"]
-    show("Other shapes of file, in CPU seconds with start-up", header, rows)
+        cpu, wall, peak = replay(export.write(folder / f"{name}.csv"))
+        rows.append([name, f"{export.rows:,}", f"{cpu:.1f}", f"{wall:.1f}", f"{peak:.0f}"])
+    show(
+        "Other shapes of file, start-up included",
+        ["", "Rows", "CPU seconds", "Seconds", "Peak MB"],
+        rows,
+    )
 
 
 def main() -> None:

@@ -109,6 +109,13 @@ def test_parquet_ids_may_be_numbers():
     assert read(Path("ids")).events == [("17", "2026-03-14T20:05:00", {"hr": 62.5})]
 
 
+def test_an_embeddings_parts_may_have_any_type_or_decimal_mark():
+    scan = {"clinic_id": ["leeds"], "time": ["2026-03-14"], "embedding_0": [2]}
+    for name, part in ("numbers", 0.5), ("mixed", "0,5"):
+        pq.write_table(pa.table(scan | {"embedding_1": [part]}), name)
+        assert column(read(Path(name)), "embedding") == [[2, 0.5]]
+
+
 def test_a_workbook_is_read_from_its_longest_sheet():
     book = openpyxl.Workbook()
     book.active.append(["About this export"])

@@ -80,10 +80,11 @@ def _embedding_sql(columns: list[Column]) -> str:
         cell = columns[0].text
         return f"""coalesce(try_cast({cell} AS FLOAT[]),
             CASE WHEN NOT {timestamps.blank_sql(cell)} THEN [try_cast({cell} AS FLOAT)] END)"""
-    cells = (c.sql if c.numeric else f"replace({c.sql}, ',', '.')" for c in columns)
-    parts = ", ".join(f"try_cast({cell} AS FLOAT)" for cell in cells)
+    numeric = all(column.numeric for column in columns)
+    cells = ", ".join(column.sql if numeric else column.text for column in columns)
+    part = "coalesce(try_cast(part AS FLOAT), try_cast(replace(part::VARCHAR, ',', '.') AS FLOAT))"
     blank = " AND ".join(timestamps.blank_sql(end.text) for end in (columns[0], columns[-1]))
-    return f"CASE WHEN NOT ({blank}) THEN [{parts}] END"
+    return f"CASE WHEN NOT ({blank}) THEN list_transform([{cells}], lambda part: {part}) END"
 
 
 def _flaws(wanted: Wanted, spelling: Spelling) -> list[tuple[str, str]]:

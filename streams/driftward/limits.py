@@ -2,7 +2,7 @@
 
 MESSAGE_BYTES = 8 * 2**20
 CELLS_PER_MESSAGE = 5_000_000  # events times features
-CELLS_PER_DAY = 50_000_000  # of one source, while its clock stays within one day
+CELLS_PER_DAY = 50_000_000  # of one source, by their own UTC day
 FEATURES_PER_SOURCE = 1_000
 CATEGORIES_PER_FEATURE = 1_000
 EMBEDDING_WIDTH = 8_192

@@ -232,3 +232,11 @@ def test_a_flood_is_refused_until_its_source_reaches_another_day(monkeypatch, cu
     past_the_limit = rows.time.reshape(3, PER_DAY)[:, 40:].ravel().tolist()
     assert run.refused == [(time, Reason.OVER_LIMIT) for time in past_the_limit]
     assert [week.n for week in run.weeks] == [120, 120]
+
+
+def test_an_event_dated_days_ahead_does_not_make_those_days_share_one_limit(monkeypatch):
+    monkeypatch.setattr(limits, "CELLS_PER_DAY", PER_DAY + 1)
+
+    run = Run(with_stray(rising(), 100, rising().time[100] + 3 * DAY + 1))
+
+    assert run.refused == []

@@ -308,3 +308,9 @@ def test_a_long_run_decodes_as_its_messages_do_one_by_one(odd, position):
     expected = concatenate([each for each, _ in alone]).aligned(rows.names)
     assert content(rows) == content(expected)
     assert [r.reason for r in refusals] == [r.reason for _, each in alone for r in each]
+
+
+def test_cohort_values_that_python_takes_for_equal_stay_apart():
+    rows, _ = decode(*(EVENT | {"cohort": {"fw": value}} for value in [1, 1.0, True] * 20))
+
+    assert rows.fields["cohort"].tolist() == ['{"fw":"1"}', '{"fw":"1.0"}', '{"fw":"true"}'] * 20

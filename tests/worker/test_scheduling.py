@@ -43,8 +43,8 @@ def test_an_inbox_gives_back_what_it_was_given_however_it_is_compressed(steps):
             expected = {at: each for at, each in expected.items() if at >= offset - size % 6}
 
     assert dict(zip(inbox.offsets, inbox.payloads, strict=True)) == expected
-    assert bool(inbox.bytes_held) == bool(expected)
-    assert not expected or inbox.last_payload == expected[max(expected)]
+    assert inbox.size == sum(len(payload) + 1 for payload in expected.values())
+    assert not expected or inbox.last_payload() == expected[max(expected)]
 
 
 class Fleet:
@@ -66,7 +66,7 @@ class Fleet:
             for at, (device, time) in enumerate(events, start)
         ]
         self.shard.take(Batch(self.shard.partition, start, end, records, end + behind), now)
-        self.shard.compress()
+        self.shard.take_stock()
 
     def due(self, now=NOW):
         due = scheduling.due_inboxes([self.shard], {"wearable": self.engine}, now, everything=False)
@@ -118,6 +118,27 @@ def test_once_too_much_waits_the_fullest_inbox_goes(monkeypatch):
     fleet.read(("small", LAST_DAY), *[("large", LAST_DAY)] * 3)
     assert fleet.due() == []
 
-    monkeypatch.setattr(scheduling, "MOST_BYTES_WAITING", 100)
+    monkeypatch.setattr(scheduling, "MOST_BYTES_HELD", 100)
 
     assert fleet.due() == ["large"]
+
+
+def test_nothing_overtakes_an_inbox_that_is_overdue():
+    fleet = Fleet(old=0, strayed=1)
+    fleet.read(("old", LAST_DAY + MINUTE), now=NOW - 61)
+
+    fleet.read(("strayed", NEXT_DAY))
+
+    assert fleet.due() == ["old", "strayed"]
+
+
+def test_reading_stops_for_an_inbox_that_is_small_only_while_it_is_compressed(monkeypatch):
+    monkeypatch.setattr(scheduling, "_FULL_INBOX", 10_000)
+    fleet = Fleet()
+    fleet.read(*[("w", LAST_DAY)] * 100)
+    assert (fleet.due(), scheduling.must_stop_reading([fleet.shard])) == ([], False)
+
+    fleet.read(*[("w", LAST_DAY)] * 3_000)
+
+    assert fleet.shard.bytes_held < 16 * 10_000
+    assert (fleet.due(), scheduling.must_stop_reading([fleet.shard])) == (["w"], True)

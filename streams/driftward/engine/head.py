@@ -8,7 +8,8 @@ from driftward.windows.gate import Gate
 from driftward.windows.parts import Parts
 from driftward.windows.source_windows import WindowsState
 
-STATE_FORMAT = 1
+# 1 always had the fingerprints and the windows' sums that 2 may lack, so it opens as it is.
+STATE_FORMAT = 2
 
 
 class Head(msgspec.Struct):
@@ -24,6 +25,6 @@ class Head(msgspec.Struct):
 
 def read_head(parts: Parts) -> Head | None:
     head = parts.find("head", Head)
-    if head and head.format != STATE_FORMAT:
+    if head and head.format > STATE_FORMAT:
         raise StateError("A newer Driftward wrote this state. Upgrade this one to open it.")
     return head

@@ -10,7 +10,7 @@ from driftward.windows.parts import Parts
 
 
 def forget_subject(stored: dict[str, bytes], subject_id: str) -> dict[str, bytes | None]:
-    """The parts to write. Counts and value tables that their rows went into stay as they are."""
+    """The parts to write. Value tables that their rows already went into stay as they are."""
     parts = Parts(stored)
     if head := read_head(parts):
         _forget_in_windows(head, parts, subject_id)
@@ -29,6 +29,8 @@ def _forget_in_windows(head: Head, parts: Parts, subject_id: str) -> None:
             pane.log.expire(parts)
             if rest:
                 pane.log.append(parts, rest)
+            for monday in pane.weeks:
+                head.windows.weeks[monday].forget_closed(parts)
     if _without(head.gate.held, subject_id) is not None:
         head.gate.held = None
     parts.put("head", head)

@@ -1,6 +1,7 @@
 """The engine's watch over one source: its events through the gate, the panes and the judges."""
 
 from collections.abc import Iterator
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,14 @@ class Outcome(NamedTuple):
     wrong_clock: Rows  # given up during this call, though perhaps offered in an earlier one
 
 
+class Urgency(IntEnum):
+    """What the close of a source's open pane is likely to do to its alarms."""
+
+    CALM = 0
+    MAY_UPDATE = 1
+    MAY_RAISE = 2
+
+
 class Watch:
     def __init__(
         self, blueprint: Blueprint, source_id: str, parts: Parts, changes: Changes, ledger: Ledger
@@ -60,11 +69,10 @@ class Watch:
         return self._head.windows.open
 
     @property
-    def urgency(self) -> int:
-        """2 if the next close may well raise an alarm, 1 if it may change an open one, else 0."""
+    def urgency(self) -> Urgency:
         if any(judge.suspects_change for judge in self.judges):
-            return 2
-        return int(bool(self.source.alarms.open))
+            return Urgency.MAY_RAISE
+        return Urgency.MAY_UPDATE if self.source.alarms.open else Urgency.CALM
 
     def would_close(self, time: float, events: int) -> bool:
         """Whether so many more events, up to this time, would end the open pane."""
@@ -132,7 +140,7 @@ class Watch:
         reporting.report_status(self.source, gate, self.judges)
 
     def flush(self) -> dict[str, bytes | None]:
-        parts = self.source.parts
+        parts, self._head.format = self.source.parts, STATE_FORMAT
         parts.put("head", self._head)
         for judge in self.judges:
             parts.put(judge.name, judge.state)

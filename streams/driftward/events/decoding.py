@@ -22,7 +22,7 @@ from driftward.events.parsing import NUL_ESCAPE, parse, parse_document, refusal_
 from driftward.events.refusals import Reason, Refusal, RefusedError
 from driftward.events.reshaping import reshape
 from driftward.events.rows import Rows
-from driftward.events.shapes import Shape, keys_of, shape_of
+from driftward.events.shapes import Shape, shape_of
 from driftward.events.timestamps import event_times
 
 _MESSAGES_PER_RUN = 4_096
@@ -117,7 +117,7 @@ class Decoder:
         joined = b"".join(payloads)
         if b"\\" in joined and NUL_ESCAPE in joined:  # One byte is found far faster.
             return None
-        if len(joined) > limits.MESSAGE_BYTES < max(map(len, payloads)):
+        if max(map(len, payloads)) > limits.MESSAGE_BYTES:
             return None
         with suppress(ValueError, RecursionError, RefusedError):
             if len(payloads) >= _FEWEST_FOR_A_SHAPE and (shape := self._shape(payloads[0])):
@@ -131,9 +131,7 @@ class Decoder:
 
     def _shape(self, payload: bytes) -> Shape | None:
         first = next(iter(_listed(parse_document(payload))), None)
-        if not isinstance(first, dict):
-            return None
-        return shape_of(keys_of(first), self._type, tuple(self._mapping.items()))
+        return shape_of(first, self._type, self._mapping)
 
     def _parse_each(self, payloads: Sequence[bytes]) -> tuple[list[Any], Columns]:
         messages = list(map(self._parse, payloads))

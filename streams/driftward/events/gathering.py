@@ -39,9 +39,9 @@ def columns_of(events: Sequence[Event]) -> Columns:
     return Columns(fields, names, readings)
 
 
-def gather(events: Columns, zone: tzinfo) -> tuple[Rows, Ints]:
+def gather(columns: Columns, zone: tzinfo) -> tuple[Rows, Ints]:
     """The rows, and how many of them each event gave. Refuses all if any cannot be used."""
-    by_field, names, columns = events
+    by_field, names, readings = columns
     times = by_field["time"]
     lengths: list[int | None] = []  # of the events in column form, if any is
     if list in set(map(type, times)):
@@ -58,7 +58,7 @@ def gather(events: Columns, zone: tzinfo) -> tuple[Rows, Ints]:
         detail = f"a message may have {limits.CELLS_PER_MESSAGE} readings, gaps included"
         raise RefusedError(Reason.OVER_LIMIT, detail)
     values, texts = np.empty((len(names), len(time))), dict[float, str]()
-    for row, name, items in zip(values, names, columns, strict=True):
+    for row, name, items in zip(values, names, readings, strict=True):
         if lengths:
             _refuse_scalars(items, lengths, name)
         row[:] = _cells(spread(items, name), name, texts)
@@ -132,15 +132,15 @@ def _fields(by_field: dict[str, Items], spread: Spread) -> dict[str, NDArray[Any
     fields: dict[str, NDArray[Any]] = {}
     for attribute, name, convert in _SCAN_FIELDS if "scan_id" in by_field else _WEARABLE_FIELDS:
         items = by_field.get(attribute, ())
+        if name == "cohort":
+            items = _cohorts(items) if any(items) else ()
         if items.count(None) == len(items):
             continue
         if name == "embedding":
             positions = spread(list(range(len(items))), name)
             fields[name] = _embeddings(items)[positions]
             continue
-        if name == "cohort":
-            items = _cohorts(items)
-        elif name == "id":
+        if name == "id":
             items = _with_distinct_ids(items, by_field["time"])
         items = spread(items, attribute)
         _refuse_lists(items, attribute)
@@ -149,12 +149,10 @@ def _fields(by_field: dict[str, Items], spread: Spread) -> dict[str, NDArray[Any
 
 
 def _cohorts(cohorts: Items) -> list[str | None]:
-    texts, previous, text = [], None, None
-    for cohort in cohorts:
-        if cohort is not previous and cohort != previous:
-            previous, text = cohort, cohort_text(cohort)
-        texts.append(text)
-    return texts
+    # Compared as JSON, since Python takes 1, 1.0 and true for equal.
+    spelled = list(map(msgspec.json.encode, cohorts))
+    distinct = dict(zip(spelled, cohorts, strict=True))
+    return list(map({key: cohort_text(each) for key, each in distinct.items()}.get, spelled))
 
 
 def _with_distinct_ids(ids: Items, times: Items) -> list[Any]:

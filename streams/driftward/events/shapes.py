@@ -6,6 +6,7 @@ and `reshape` runs once, on a template that has a path wherever the messages hav
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import repeat
 from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
@@ -18,6 +19,7 @@ from driftward.events.reshaping import reshape
 Keys: TypeAlias = tuple[tuple[str, "Keys | None"], ...]
 Path: TypeAlias = tuple[str, ...]
 
+_MOST_KEYS = 2 * limits.FEATURES_PER_SOURCE  # Shapes stay in memory.
 _Scalar: TypeAlias = str | float | bool | None
 _UNUSED = _Scalar | list[_Scalar]
 
@@ -32,23 +34,32 @@ class Shape(NamedTuple):
         at = dict(_leaves(events, ()))
         fields = {name: at[path] for name, path in self.fields.items()}
         if self.cohort:
-            cohorts = list(zip(*(at[path] for path in self.cohort.values()), strict=True))
-            named = {each: dict(zip(self.cohort, each, strict=True)) for each in set(cohorts)}
-            fields["cohort"] = list(map(named.get, cohorts))
+            cohorts = zip(*(at[path] for path in self.cohort.values()), strict=True)
+            fields["cohort"] = list(map(dict, map(zip, repeat(self.cohort), cohorts)))
         names = tuple(sorted(self.readings))
         return Columns(fields, names, (at[self.readings[name]] for name in names))
 
 
-def keys_of(document: dict[str, Any]) -> Keys:
+def shape_of(document: Any, event: type[Event], mapping: dict[str, str]) -> Shape | None:
+    """None if messages like this one need a closer look. Some are then sound, and some not."""
+    if not isinstance(document, dict) or _count(keys := _keys_of(document)) > _MOST_KEYS:
+        return None
+    return _shape(keys, event, tuple(mapping.items()))
+
+
+def _count(keys: Keys | None) -> int:
+    return sum(1 + _count(inner) for _, inner in keys or ())
+
+
+def _keys_of(document: dict[str, Any]) -> Keys:
     return tuple(
-        (key, keys_of(value) if isinstance(value, dict) else None)
+        (key, _keys_of(value) if isinstance(value, dict) else None)
         for key, value in document.items()
     )
 
 
-@lru_cache(256)
-def shape_of(keys: Keys, event: type[Event], mapping: tuple[tuple[str, str], ...]) -> Shape | None:
-    """None if messages with these keys need a closer look. Some are then sound, and some not."""
+@lru_cache(64)
+def _shape(keys: Keys, event: type[Event], mapping: tuple[tuple[str, str], ...]) -> Shape | None:
     fields = reshape(_template(keys, ()), event.__struct_fields__, dict(mapping))
     readings, cohort = fields.pop("values"), fields.pop("cohort", {})
     known = {field.name: field for field in msgspec.structs.fields(event)}

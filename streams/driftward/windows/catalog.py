@@ -33,7 +33,10 @@ class Catalog(msgspec.Struct):
         """Cut where a feature first appears, so that nothing earlier can depend on it."""
         firsts = sorted(int(sent.argmax()) for sent in self._new_names(rows).values())
         room = max(limits.FEATURES_PER_SOURCE - len(self.names), 0)
-        return starmap(slice, pairwise(sorted({0, *firsts[:room], len(rows)})))
+        cuts = {0, *firsts[:room], len(rows)}
+        if "embedding" in rows.fields and not self.embedding_width:
+            cuts.add(int(np.isnan(rows.fields["embedding"][:, 0]).argmin()))
+        return starmap(slice, pairwise(sorted(cuts)))
 
     def learn(self, rows: Rows) -> list[Refusal]:
         """Note what is new in one of `runs`, and refuse the events that do not fit."""

@@ -5,7 +5,8 @@ held until a second one confirms the jump, so a single wrong time closes and exp
 source's very first event is such a jump.
 
 An event without an id can only repeat one of its own time, whose row is still in a pane. So
-fingerprints, which do not compress, are logged only for a source whose panes cannot tell.
+fingerprints, which do not compress, are logged only once a source's panes cannot tell, and from
+then on always.
 """
 
 from collections.abc import Callable
@@ -23,6 +24,7 @@ from driftward.windows.parts import Parts
 from driftward.windows.rowlog import RowLog
 
 PATIENCE = 16  # ordinary events that may pass before an unconfirmed jump is given up
+_DAYS_COUNTED = 8
 _REPEAT, _LATE, _WRONG_CLOCK, _EXCESS = 1, 2, 3, 4
 
 Recall = Callable[[int], Rows]  # at least the accepted events from that time on
@@ -43,7 +45,7 @@ class Gate(msgspec.Struct):
     events: int = 0
     repeats: int = 0
     horizon: int = NEVER  # All before it may be sealed, so a longer lateness cannot move it back.
-    events_today: int = 0  # since the clock entered its UTC day
+    by_day: list[list[int]] = []  # a ring of (UTC day, events accepted), for the latest days
 
     def admit(
         self, rows: Rows, lateness: int, most_a_day: int, parts: Parts, recall: Recall | None
@@ -57,13 +59,14 @@ class Gate(msgspec.Struct):
             sightings = look_up(fingerprints(rows), self._earlier(rows, parts, recall))
         else:
             sightings = all_new(rows.time)
+        by_day = np.array(self.by_day or [[0, 0]] * _DAYS_COUNTED, np.int64)
         fate, order = np.zeros((2, len(rows)), np.int64)
-        self.clock, held, self.patience, self.events_today, count = _sort_out(
+        self.clock, held, self.patience, count = _sort_out(
             np.ascontiguousarray(rows.time), *sightings,
-            self.clock, carried - 1, self.patience, self.events_today,
+            self.clock, carried - 1, self.patience, by_day,
             lateness, self.horizon, most_a_day, fate, order,
         )  # fmt: skip
-        order = order[:count]
+        order, self.by_day = order[:count], by_day.tolist()
         self.held = rows[np.array([held])] if held >= 0 else None
         self.events += count
         if count:
@@ -93,16 +96,16 @@ class Gate(msgspec.Struct):
 @kernel
 def _sort_out(
     times: Ints, keys: Hashes, slots: Ints, sighted: Ints,
-    clock: int, held: int, patience: int, today: int,
+    clock: int, held: int, patience: int, by_day: Ints,
     lateness: int, horizon: int, most_a_day: int, fate: Ints, order: Ints,
-) -> tuple[int, int, int, int, int]:  # fmt: skip
+) -> tuple[int, int, int, int]:  # fmt: skip
     count = 0
     for event in range(held + 1, len(times)):
         time, first, second = times[event], -1, -1  # the events that this one lets in
         is_late = time < max(clock - lateness, horizon)
         is_repeat = sighted[slots[event]] >= clock - lateness > NEVER
         is_repeat |= held >= 0 and keys[event] == keys[held]
-        if is_late or is_repeat or (today >= most_a_day and time // DAY <= clock // DAY):
+        if is_late or is_repeat or _tally(by_day, time)[1] >= most_a_day:
             fate[event] = _LATE if is_late else _REPEAT if is_repeat else _EXCESS
         elif time <= clock + lateness:
             first, patience = event, patience - 1
@@ -121,6 +124,15 @@ def _sort_out(
         for accepted in (first, second):
             if accepted >= 0:
                 order[count], sighted[slots[accepted]] = accepted, times[accepted]
-                today = today + 1 if times[accepted] // DAY <= clock // DAY else 1
+                _tally(by_day, times[accepted])[1] += 1
                 clock, count = max(clock, times[accepted]), count + 1
-    return clock, held, patience, today, count
+    return clock, held, patience, count
+
+
+@kernel
+def _tally(by_day: Ints, time: int) -> Ints:
+    """The ring's entry for this time's day, taken over from another day if need be."""
+    entry: Ints = by_day[time // DAY % len(by_day)]
+    if entry[0] != time // DAY:
+        entry[0], entry[1] = time // DAY, 0
+    return entry

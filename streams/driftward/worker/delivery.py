@@ -9,7 +9,7 @@ import numpy as np
 
 from driftward.arrays import Ints
 from driftward.config.common import Kind, micros
-from driftward.engine import Engine
+from driftward.engine import Engine, Urgency
 from driftward.events.decoding import Decoder, Run
 from driftward.events.encoding import encode_rows
 from driftward.events.refusals import WRONG_CLOCK_DETAIL, Reason, Refusal, refusals_of
@@ -28,6 +28,17 @@ class Errand:
     source_id: str
     inbox: Inbox | None = None
     release: Release | None = None
+
+    @property
+    def awaits_labels(self) -> bool:
+        """Labels may have been sent before some of its messages, and not be stored yet."""
+        return self.release is not None or bool(
+            self.inbox and self.inbox.offsets[-1] >= self.shard.cleared
+        )
+
+    @property
+    def may_raise(self) -> bool:
+        return bool(self.inbox and self.shard.closing.get(self.inbox) is Urgency.MAY_RAISE)
 
 
 @dataclass

@@ -46,7 +46,8 @@ class _Thread(driver.AIOKafkaConsumerThread):
     def _create_worker_consumer(self, transport: Any) -> Any:
         consumer = super()._create_worker_consumer(transport)
         consumer._isolation_level = "read_committed"
-        consumer._fetch_max_wait_ms = 200  # A partition that is sought waits this long to start.
+        # While a fetch waits on idle partitions, so does every other request to that broker.
+        consumer._fetch_max_wait_ms = 25
         return consumer
 
     async def on_start(self) -> None:

@@ -6,12 +6,11 @@ epoch. If it fails, or its fate is unknown, all that is in memory is dropped and
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
-from itertools import chain, filterfalse, islice, zip_longest
+from itertools import islice
 
 import sqlalchemy as sa
-from aiokafka.partitioner import murmur2
 
 from driftward.config.deployment import Config
 from driftward.drivers.embedded import refresh
@@ -24,7 +23,10 @@ from driftward.worker import metrics, parking
 from driftward.worker.batches import Partition
 from driftward.worker.claims import Claims, progress_of
 from driftward.worker.delivery import Errand
-from driftward.worker.erased import censored, turn_away
+from driftward.worker.erased import censored
+from driftward.worker.homes import settle_homes
+from driftward.worker.ordering import find_parked, with_releases, without_overtaking
+from driftward.worker.pacing import LONG_TURN
 from driftward.worker.publishing import Publisher
 from driftward.worker.scheduling import due_inboxes
 from driftward.worker.shards import EventShard, LabelShard, Shard
@@ -32,7 +34,6 @@ from driftward.worker.station import StaleStateError, Station, Work
 
 _MOST_ERRANDS = 1_000  # more than a round has time for
 _SOURCES_PER_LOAD = 100
-_SECONDS_TO_WAIT_FOR_STRAYS = 15
 
 
 class Pipeline:
@@ -97,65 +98,26 @@ class Pipeline:
         with self._database.read() as connection:
             self._bar.refresh(connection)
             self.stored = offsets.by_partition(rows.fetch(connection, Offset))
-            homes = parking.homes_with_parked(connection)
-            releases = {
-                shard: parking.releasable(connection, shard)
-                for shard in self.event_shards
-                if (shard.monitor, shard.partition[1]) in homes
-            }
-            unreleased = {
-                shard: parking.unreleased(connection, shard, by_source)
-                for shard, by_source in releases.items()
-                if shard.inboxes
-            }
-        for shard in self.event_shards:
-            self._settle_homes(shard)
-        # A source's keyed messages go with its parked ones, so that neither makes the other late.
-        released = [
-            Errand(shard, source_id, shard.inboxes.get(source_id.encode()), release)
-            for shard, by_source in releases.items()
-            for source_id, release in by_source.items()
-        ]
+            parked = find_parked(connection, self.event_shards)
+        self._settle_homes()
         engines = {name: station.engine for name, station in self.stations.items()}
-        due = (
-            Errand(shard, inbox.source_id, inbox)
-            for shard, inbox in due_inboxes(self.event_shards, engines, now, everything=everything)
-            if inbox.source_id not in releases.get(shard, ())
-        )
-        in_turn = filter(None, chain.from_iterable(zip_longest(due, released)))
-        return list(islice(self._without_overtaking(in_turn, unreleased, now), _MOST_ERRANDS))
-
-    def _without_overtaking(
-        self, errands: Iterable[Errand], unreleased: Mapping[EventShard, set[str]], now: float
-    ) -> Iterator[Errand]:
-        """An inbox waits a while for the messages that its source sent to other partitions."""
-        frontiers: dict[str, int] = {}
-        for (topic, _), offset in self.stored.items():
-            frontiers[topic] = min(offset.frontier, frontiers.get(topic, offset.frontier))
-        astray = {(each.monitor, source) for each in self.event_shards for source in each.strays}
-        for errand in errands:
-            shard, source_id, inbox = errand.shard, errand.source_id, errand.inbox
-            if inbox and now - inbox.since < _SECONDS_TO_WAIT_FOR_STRAYS:
-                if source_id in unreleased.get(shard, ()) or (shard.monitor, source_id) in astray:
-                    continue
-                is_new = source_id not in self.stations[shard.monitor].engine
-                if is_new and frontiers[shard.partition[0]] < inbox.sent:
-                    continue
-            yield errand
+        due = due_inboxes(self.event_shards, engines, now, everything=everything)
+        errands = with_releases(due, parked)
+        ready = without_overtaking(errands, parked, self.event_shards, self.stored, engines, now)
+        return list(islice(ready, _MOST_ERRANDS))
 
     def run(self, errands: list[Errand], seconds: float) -> int:
         """Work on these for about so long, and commit. Says how many were left."""
-        deadline, works = time.monotonic() + seconds, defaultdict[str, Work](Work)
-        done = 0
-        while done < len(errands) and time.monotonic() < deadline:
-            some = errands[done : done + _SOURCES_PER_LOAD]
-            for name in {errand.shard.monitor for errand in some}:
-                self.stations[name].load([each for each in some if each.shard.monitor == name])
-            for errand in some:
-                self.stations[errand.shard.monitor].run(errand, works[errand.shard.monitor])
-                done += 1
-                if time.monotonic() >= deadline:
-                    break
+        began, works, done = time.monotonic(), defaultdict[str, Work](Work), 0
+        for errand in errands:
+            # Alarms that share one commit are all out sooner.
+            allowed = max(seconds, LONG_TURN) if errand.may_raise else seconds
+            if done and time.monotonic() - began >= allowed:
+                break
+            if done % _SOURCES_PER_LOAD == 0:
+                self._load(errands[done : done + _SOURCES_PER_LOAD])
+            self.stations[errand.shard.monitor].run(errand, works[errand.shard.monitor])
+            done += 1
         try:
             self._store(dict(sorted(works.items())))
         except StaleStateError:
@@ -164,9 +126,12 @@ class Pipeline:
             return len(errands)
         return len(errands) - done
 
+    def _load(self, errands: list[Errand]) -> None:
+        for name in {errand.shard.monitor for errand in errands}:
+            self.stations[name].load([each for each in errands if each.shard.monitor == name])
+
     def _store(self, works: Mapping[str, Work]) -> None:
-        for shard in self.event_shards:
-            self._settle_homes(shard)
+        self._settle_homes()
         parked = [
             parking.park(shard, source_id, self.stations[shard.monitor].homes.get(source_id) or 0)
             for shard in self.event_shards
@@ -211,19 +176,7 @@ class Pipeline:
             shard.stored, shard.rejected = offset, []
             metrics.lag.labels(*shard.partition).set(offset.end_offset - offset.next_offset)
 
-    def _settle_homes(self, shard: EventShard) -> None:
-        """A source belongs where its first keyed message came, or else where Kafka would put it."""
-        station, (topic, here) = self.stations[shard.monitor], shard.partition
-        count = sum(each[0] == topic for each in self.stored)
-        station.forget_erased()
-        unknown = (each for each in shard.strays if each not in station.homes)
-        proposals = {each: (murmur2(each.encode()) & 0x7FFFFFFF) % count for each in unknown}
-        home_of = station.homes.get
-        unsettled = [each for each in shard.inboxes.values() if home_of(each.source_id) != here]
-        proposals |= {each.source_id: here for each in unsettled}
-        station.settle_homes(proposals)
-        for source_id in filterfalse(station.homes.__contains__, proposals):
-            turn_away(shard, source_id)
-        for inbox in unsettled:
-            if station.homes.get(inbox.source_id, here) != here:
-                shard.send_away(inbox)
+    def _settle_homes(self) -> None:
+        for shard in self.event_shards:
+            partitions = sum(topic == shard.partition[0] for topic, _ in self.stored)
+            settle_homes(shard, self.stations[shard.monitor], partitions)

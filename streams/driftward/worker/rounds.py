@@ -7,18 +7,15 @@ from typing import NamedTuple
 
 from driftward.config.deployment import Config
 from driftward.errors import FencedError, UnreachableError
-from driftward.worker import metrics, scheduling
+from driftward.worker import metrics, pacing
 from driftward.worker.batches import Batch, Partition
 from driftward.worker.claims import Claims
 from driftward.worker.faust_adapter import Consumer
 from driftward.worker.health import Health
 from driftward.worker.pipeline import Pipeline
+from driftward.worker.scheduling import must_stop_reading
 from driftward.worker.shards import EventShard
 
-_SECONDS_BETWEEN_ROUNDS = 0.1
-# Nothing is read while the engine works, so with live traffic the two take short turns.
-_SECONDS_OF_WORK, _SECONDS_OF_WORK_IF_LIVE = 0.4, 0.1
-_SECONDS_OF_READING = 0.05
 _SECONDS_BETWEEN_COMMITS = 0.5  # at most
 _SECONDS_UNTIL_QUIET = 0.5
 _SECONDS_BETWEEN_CHORES = 2
@@ -97,22 +94,22 @@ class Rounds:
         await self._seek()
         pipeline.store_labels()
         errands = pipeline.errands(time.time(), everything=last or self._is_quiet)
-        if errands and not await self._labels_are_stored():
+        if any(each.awaits_labels for each in errands) and not await self._labels_are_stored():
             errands = []
         left, shards = 0, pipeline.event_shards
-        is_far_behind = any(scheduling.is_far_behind(shard, time.time()) for shard in shards)
         if errands or last or time.monotonic() - self._last_commit > _SECONDS_BETWEEN_COMMITS:
-            is_live = not (self._is_quiet or is_far_behind)
-            seconds = _SECONDS_OF_WORK_IF_LIVE if is_live else _SECONDS_OF_WORK
+            seconds = pacing.seconds_of_work(shards, time.time(), is_quiet=self._is_quiet)
             left = pipeline.run(errands, _SECONDS_TO_CHECKPOINT if last else seconds)
             self._last_commit = time.monotonic()
-        self._hold_back_if_full()
+        for shard in shards:
+            shard.take_stock()
+        is_full = must_stop_reading(shards)
+        self._consumer.pause_topics(shard.partition[0] for shard in shards if is_full)
         if last or time.monotonic() - self._last_chores > _SECONDS_BETWEEN_CHORES:
             await self._chores()
-        if not left:
-            return _SECONDS_OF_WORK if is_far_behind else _SECONDS_BETWEEN_ROUNDS
-        is_urgent = any(any(shard.closing.values()) for shard in shards)
-        return 0.002 if is_urgent or self._is_quiet else _SECONDS_OF_READING
+        return pacing.seconds_of_pause(
+            shards, time.time(), is_quiet=self._is_quiet, has_more=left > 0
+        )
 
     async def _labels_are_stored(self) -> bool:
         """A week's decision must see the labels that were sent before the event that closes it."""
@@ -130,13 +127,6 @@ class Rounds:
             shard.cleared = position
         self._barrier = None
         return True
-
-    def _hold_back_if_full(self) -> None:
-        shards = self._pipeline.event_shards
-        for shard in shards:
-            shard.compress()
-        is_full = sum(shard.bytes_waiting for shard in shards) > 1.1 * scheduling.MOST_BYTES_WAITING
-        self._consumer.pause_topics(shard.partition[0] for shard in shards if is_full)
 
     async def _seek(self) -> None:
         if self._seeks:

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
+from driftward.engine import Urgency
 from driftward.events.decoding import Decoder
 from driftward.events.labels import decode_labels
 from driftward.events.refusals import Reason, RefusedError
@@ -102,8 +103,8 @@ class EventShard(Shard):
         self.monitor, self.decoder = monitor, decoder
         self.inboxes: dict[bytes | None, Inbox] = {}  # by key, oldest first; none is empty
         self.grown: set[Inbox] = set()  # since the scheduler last looked
-        self.closing: dict[Inbox, int] = {}  # those that end a pane, with their urgency
-        self.bytes_waiting = 0  # as of the last `compress`
+        self.closing: dict[Inbox, Urgency] = {}  # those that end a pane
+        self.bytes_held = self.largest_inbox = 0  # as of the last `take_stock`
         self.strays: dict[str, list[Stray]] = defaultdict(list)
         self.cleared = self.position  # The labels sent before earlier offsets are all stored.
 
@@ -114,10 +115,13 @@ class EventShard(Shard):
                 firsts += inbox.offsets[inbox.between(self.cleared, self.position)][:1]
         return min(firsts, default=self.position)
 
-    def compress(self) -> None:
-        for inbox in self.inboxes.values():
+    def take_stock(self) -> None:
+        """Compress what waits, and measure it."""
+        inboxes = self.inboxes.values()
+        for inbox in inboxes:
             inbox.compress()
-        self.bytes_waiting = sum(inbox.bytes_held for inbox in self.inboxes.values())
+        self.bytes_held = sum(inbox.bytes_held for inbox in inboxes)
+        self.largest_inbox = max((inbox.size for inbox in inboxes), default=0)
 
     def send_away(self, inbox: Inbox) -> None:
         """Its source turns out to belong to another partition."""

@@ -12,7 +12,8 @@ from driftward.arrays import Floats
 from driftward.events.rows import Rows
 from driftward.monitors.wearable.baseline import Prior, rounding
 from driftward.monitors.wearable.budget import Bars
-from driftward.monitors.wearable.series import Change, Learning, Series
+from driftward.monitors.wearable.change import Change
+from driftward.monitors.wearable.series import Learning, Series
 from driftward.stats.autocorrelation import independent_share
 from driftward.stats.fisher import log_p_higher
 

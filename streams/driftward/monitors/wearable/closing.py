@@ -8,10 +8,11 @@ import numpy as np
 from driftward.config.wearable import WearableSettings
 from driftward.monitors.judge import Source
 from driftward.monitors.wearable.budget import level_bars, spread_bars
+from driftward.monitors.wearable.change import Change
 from driftward.monitors.wearable.day import Day
 from driftward.monitors.wearable.episodes import Episodes
 from driftward.monitors.wearable.history import History
-from driftward.monitors.wearable.series import Change, Learning
+from driftward.monitors.wearable.series import Learning
 from driftward.monitors.wearable.track import Measure, Track
 from driftward.records.drift import Status
 from driftward.records.wearable import DailyLevel

@@ -6,10 +6,11 @@ from driftward.monitors.wearable import wording
 from driftward.monitors.wearable.acute import Surge
 from driftward.monitors.wearable.budget import Bars
 from driftward.monitors.wearable.cause import ACUTE_DAYS, Cause, diagnose, explained_by_activity
+from driftward.monitors.wearable.change import Change
 from driftward.monitors.wearable.history import History
 from driftward.monitors.wearable.onset import Course, trace
 from driftward.monitors.wearable.quality import Fault
-from driftward.monitors.wearable.series import NORMAL_DAYS, Change, Hold, Series
+from driftward.monitors.wearable.series import NORMAL_DAYS, Hold, Series
 from driftward.monitors.wearable.track import Track
 from driftward.records.alarms import Alarm
 from driftward.times import DAY, to_micros
@@ -17,6 +18,7 @@ from driftward.times import DAY, to_micros
 ACUTE = "acute"
 # The other rules are one of these, a colon and the feature's name.
 _LEVEL, _SPREAD, _MISSING, _TREND, _FAULT = "level", "spread", "missing", "trend", "fault"
+_OF_A_FEATURE = (_LEVEL, _SPREAD, _MISSING, _TREND, _FAULT)
 _HOLDING = (ACUTE, _LEVEL, _SPREAD, _MISSING)
 _RECONSIDERED_DAYS = 84  # daily in an alarm's first week, then weekly
 
@@ -117,11 +119,12 @@ class Episodes:
     def resolve_ended(self) -> None:
         for rule, alarm in list(self._alarms.open.items()):
             family, _, name = rule.partition(":")
-            if family in _HOLDING and not self._history.held_by(rule):
+            judged = self._history.gaps if family == _MISSING else self._history.tracks
+            if family in _OF_A_FEATURE and name not in judged and not self._history.held_by(rule):
+                self._alarms.resolve(rule, self._time, "The feature is no longer judged.")
+            elif family in _HOLDING and not self._history.held_by(rule):
                 if self._age(alarm) >= NORMAL_DAYS:
                     self._alarms.resolve(rule, self._time, wording.BACK_TO_NORMAL)
-            elif family in (_TREND, _FAULT) and name not in self._history.tracks:
-                self._alarms.resolve(rule, self._time, "The feature is no longer judged.")
             elif family == _TREND:
                 track = self._history.tracks[name]
                 if track.calm_days >= NORMAL_DAYS:

@@ -8,7 +8,8 @@ from driftward.arrays import Floats
 from driftward.cells import ABSENT
 from driftward.monitors.wearable.baseline import Prior
 from driftward.monitors.wearable.budget import Bar, Bars
-from driftward.monitors.wearable.series import Change, Learning, Series
+from driftward.monitors.wearable.change import Change
+from driftward.monitors.wearable.series import Learning, Series
 from driftward.monitors.wearable.track import SPOT_READINGS
 from driftward.stats.jit import kernel
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from driftward.arrays import Floats
 from driftward.monitors.wearable.baseline import Baseline
-from driftward.monitors.wearable.series import Change, Series
+from driftward.monitors.wearable.change import Change
+from driftward.monitors.wearable.series import Series
 from driftward.monitors.wearable.shift import LONGEST_SUDDEN
 
 _GRADUAL_DAYS = 14

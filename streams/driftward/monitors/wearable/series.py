@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -13,21 +13,18 @@ from driftward.arrays import Floats
 from driftward.config.common import micros
 from driftward.config.wearable import WearableSettings
 from driftward.monitors.wearable.baseline import OUTLIER_SDS, Anchor, Baseline, Prior, fit
-from driftward.monitors.wearable.budget import Bar, Bars
+from driftward.monitors.wearable.budget import Bars
+from driftward.monitors.wearable.change import Change, bar_for, graded, side_of
 from driftward.monitors.wearable.shift import sudden_rise
 from driftward.times import DAY
 
 NORMAL_DAYS = 3
-_TREND_Z = 2.0
 _REBOUND = 1.5
 _SLOW_DAYS = 14
 _REFIT_DAYS = 7
 _LONGEST_UNCLEAR = 28
 _DAY, _VALUE, _ORDINARY = range(3)
 _BLANK_ROW = np.zeros((1, 3))
-
-Grade = Literal["trend", "small", "clear"]
-_GRADES: tuple[Grade, ...] = ("trend", "small", "clear")
 
 
 class Learning(NamedTuple):
@@ -41,18 +38,6 @@ class Learning(NamedTuple):
     def of(cls, settings: WearableSettings) -> "Learning":
         sizes, lateness = settings.windows, math.ceil(micros(settings.lateness) / DAY)
         return cls(max(sizes.warmup, 2), max(sizes.reference, 2), min(lateness, _SLOW_DAYS))
-
-
-class Change(NamedTuple):
-    """`small` passed its bar but is under the minimum effect; `trend` has not passed its bar."""
-
-    grade: Grade
-    direction: int
-    z: float
-    bar: float
-    size: float  # never negative
-    first_day: int
-    slow: bool
 
 
 class Hold(msgspec.Struct, array_like=True):
@@ -94,9 +79,8 @@ class Series(msgspec.Struct, array_like=True):
         baseline = self.baseline
         if not baseline or self.hold:
             return False
-        twice = (self.log.item(-1, _VALUE),) * 2
-        levels = baseline.level, baseline.anchor.level
-        return any(_persists(twice, level, baseline.prior) for level in levels)
+        last, levels = [self.log.item(-1, _VALUE)], (baseline.level, baseline.anchor.level)
+        return any(side_of(last, level, baseline.prior) for level in levels)
 
     def add(self, day: int, value: float) -> None:
         if len(self.log) < self.keep:
@@ -129,7 +113,7 @@ class Series(msgspec.Struct, array_like=True):
             last_two = self.log.item(-2, _VALUE), self.log.item(-1, _VALUE)
             sudden = self._sudden(self.baseline, last_two, bars, learning)
             change = self._slow(self.baseline, last_two, bars)
-            if sudden and (not change or _rank(sudden) >= _rank(change)):
+            if sudden and (not change or sudden.rank >= change.rank):
                 change = sudden
         self.unclear_days = self.unclear_days + 1 if change else 0
         return change
@@ -138,7 +122,7 @@ class Series(msgspec.Struct, array_like=True):
         self, baseline: Baseline, last_two: tuple[float, float], bars: Bars, learning: Learning
     ) -> Change | None:
         """A step or short ramp in the last few days, against the weeks just before it."""
-        direction = _persists(last_two, baseline.level, baseline.prior)
+        direction = side_of(last_two, baseline.level, baseline.prior)
         if not direction or not self.log[-2, _ORDINARY]:
             return None
         days, values = self._ordinary(self.keep)
@@ -149,13 +133,13 @@ class Series(msgspec.Struct, array_like=True):
         )
         # A rebound from a few low days is steep, but ends no further from the baseline than this.
         size = min(size, _REBOUND * (rises[-2] + rises[-1]) / 2)
-        bar = _bar(bars, direction).sudden
-        return _graded(direction, z, bar, size * baseline.sd, int(days[first]), prior, slow=False)
+        bar = bar_for(bars, direction).sudden
+        return graded(direction, z, bar, size * baseline.sd, int(days[first]), prior, slow=False)
 
     def _slow(self, baseline: Baseline, last_two: tuple[float, float], bars: Bars) -> Change | None:
         """The last two weeks against the anchor, which no decline can drag along."""
         anchor, prior = baseline.anchor, baseline.prior
-        direction = _persists(last_two, anchor.level, prior)
+        direction = side_of(last_two, anchor.level, prior)
         if not direction:
             return None
         days, values = self._ordinary(_SLOW_DAYS)
@@ -168,8 +152,8 @@ class Series(msgspec.Struct, array_like=True):
         if size < prior.min_effect(direction) and size - followed < prior.min_effect(direction) / 2:
             return None
         z = size / baseline.error_from_anchor(len(recent))
-        bar = _bar(bars, direction).slow
-        return _graded(direction, z, bar, size, int(days[start]), prior, slow=True)
+        bar = bar_for(bars, direction).slow
+        return graded(direction, z, bar, size, int(days[start]), prior, slow=True)
 
     def further_change(self, bars: Bars, raised: int) -> Change | None:
         """A new step on top of an open alarm, which was raised on the day `raised`."""
@@ -177,7 +161,7 @@ class Series(msgspec.Struct, array_like=True):
         if not hold or not baseline:
             return None
         direction, best = hold.change.direction, None
-        bar, effect = _bar(bars, direction).sudden, baseline.prior.min_effect(direction)
+        bar, effect = bar_for(bars, direction).sudden, baseline.prior.min_effect(direction)
         since = self.log[self.days >= raised]
         rows = since[-_REFIT_DAYS - 1 :, :_ORDINARY].tolist()
         reached = min((direction * value for _, value in rows[-2:]), default=0.0)
@@ -296,28 +280,3 @@ class Series(msgspec.Struct, array_like=True):
             level = tethered
         self.versions += 1
         self.baseline = Baseline(level, sd, memory, prior, anchor, self.versions, today + 1, reason)
-
-
-def _persists(last_two: tuple[float, float], level: float, prior: Prior) -> int:
-    """+1 or -1 if both days lie half a minimum effect to that side of the level, else 0."""
-    if min(last_two) - level >= prior.min_rise / 2:
-        return 1
-    return -1 if level - max(last_two) >= prior.min_fall / 2 else 0
-
-
-def _bar(bars: Bars, direction: int) -> Bar:
-    return bars.rise if direction > 0 else bars.fall
-
-
-def _graded(
-    direction: int, z: float, bar: float, size: float, first_day: int, prior: Prior, *, slow: bool
-) -> Change | None:
-    effect = prior.min_effect(direction)
-    if z < min(_TREND_Z, bar) or size < effect / 2:
-        return None
-    grade: Grade = "trend" if z < bar else "small" if size < effect else "clear"
-    return Change(grade, direction, z, bar, float(size), first_day, slow)
-
-
-def _rank(change: Change) -> int:
-    return _GRADES.index(change.grade)

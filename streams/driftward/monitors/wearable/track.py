@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from driftward.arrays import Floats
+from driftward.cells import LARGEST_NUMBER
 from driftward.monitors.wearable.baseline import Prior, rounding
 from driftward.monitors.wearable.day import Day
 from driftward.monitors.wearable.hours import MEAN, MINUTES, SD, is_usable, summarise, trimmed_mean
@@ -19,7 +20,7 @@ from driftward.monitors.wearable.vitals import VITALS, Vital, recognise, suggest
 SPOT_READINGS = 12  # with fewer a day, each is a summary or a spot check, and none is left out
 SPREAD_PRIOR = Prior(sd=0.15, days=12.0, min_rise=math.log(1.8), min_fall=math.log(3))
 _ANY_MINUTE = np.ones(MINUTES, np.bool_)
-_ANY_NUMBER = (-1e100, 1e100)
+_ANY_NUMBER = (-LARGEST_NUMBER, LARGEST_NUMBER)
 _TIMED_HOURS = 3
 _HABIT_DAYS = 14
 _VITAL_PRIOR_DAYS = 12
@@ -47,9 +48,7 @@ class Track(msgspec.Struct, array_like=True):
     spread: Series = msgspec.field(default_factory=lambda: Series(keep=42, follows_every=28))
     rhythm: Rhythm = msgspec.field(default_factory=Rhythm)
     repeats: Repeats = msgspec.field(default_factory=Repeats)
-    first_hours: dict[
-        int, Floats
-    ] = {}  # by day, until the rhythm is known well enough to level them
+    first_hours: dict[int, Floats] = {}  # by day, until the rhythm is known and can level them
     days_worn: int = 0
     usual_readings: float = 0.0
     usual_hours: float = 0.0

@@ -7,10 +7,10 @@ from driftward.alarms.book import Finding
 from driftward.alarms.wording import day_and_month
 from driftward.monitors.wearable.acute import Surge
 from driftward.monitors.wearable.cause import Cause
+from driftward.monitors.wearable.change import Change
 from driftward.monitors.wearable.history import History
 from driftward.monitors.wearable.onset import Course
 from driftward.monitors.wearable.quality import Fault
-from driftward.monitors.wearable.series import Change
 from driftward.monitors.wearable.track import Track
 from driftward.records.alarms import AlarmKind
 from driftward.times import to_date

@@ -1,0 +1,29 @@
+"""How long the engine works in a round, and how long the worker reads before the next.
+
+Nothing is read while the engine works, so with live traffic the two take short turns.
+"""
+
+from collections.abc import Sequence
+
+from driftward.engine import Urgency
+from driftward.worker.scheduling import is_far_behind
+from driftward.worker.shards import EventShard
+
+LONG_TURN = 0.4  # seconds
+_SHORT_TURN = 0.1
+_READING = 0.05
+_NO_PAUSE = 0.002  # Heartbeats and signals still get through.
+
+
+def seconds_of_work(shards: Sequence[EventShard], now: float, *, is_quiet: bool) -> float:
+    is_live = not (is_quiet or any(is_far_behind(shard, now) for shard in shards))
+    return _SHORT_TURN if is_live else LONG_TURN
+
+
+def seconds_of_pause(
+    shards: Sequence[EventShard], now: float, *, is_quiet: bool, has_more: bool
+) -> float:
+    if not has_more:
+        return seconds_of_work(shards, now, is_quiet=False)
+    is_urgent = any(each > Urgency.CALM for shard in shards for each in shard.closing.values())
+    return _NO_PAUSE if is_urgent or is_quiet else _READING

@@ -2,6 +2,6 @@
 
 from driftward.engine.changes import Changes
 from driftward.engine.core import Engine
-from driftward.engine.watch import Outcome, Urgency
+from driftward.engine.watch import Outcome
 
-__all__ = ["Changes", "Engine", "Outcome", "Urgency"]
+__all__ = ["Changes", "Engine", "Outcome"]

@@ -1,7 +1,6 @@
 """The engine's watch over one source: its events through the gate, the panes and the judges."""
 
 from collections.abc import Iterator
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from driftward.engine.changes import Changes, Retraction
 from driftward.engine.head import STATE_FORMAT, Head, read_head
 from driftward.events.refusals import Reason, Refusal
 from driftward.events.rows import Rows, concatenate
-from driftward.monitors.judge import Source
+from driftward.monitors.judge import Source, Urgency
 from driftward.monitors.ledger import Ledger
 from driftward.records.cases import Prediction, Scan
 from driftward.records.drift import CohortChange, Status, WeeklyDrift
@@ -37,14 +36,6 @@ class Outcome(NamedTuple):
     refusals: list[Refusal]
     repeats: int
     wrong_clock: Rows  # given up during this call, though perhaps offered in an earlier one
-
-
-class Urgency(IntEnum):
-    """What the close of a source's open pane is likely to do to its alarms."""
-
-    CALM = 0
-    MAY_UPDATE = 1
-    MAY_RAISE = 2
 
 
 class Watch:
@@ -70,9 +61,8 @@ class Watch:
 
     @property
     def urgency(self) -> Urgency:
-        if any(judge.suspects_change for judge in self.judges):
-            return Urgency.MAY_RAISE
-        return Urgency.MAY_UPDATE if self.source.alarms.open else Urgency.CALM
+        least = Urgency.POSSIBLE if self.source.alarms.open else Urgency.CALM
+        return max([least, *(judge.urgency for judge in self.judges)])
 
     def would_close(self, time: float, events: int) -> bool:
         """Whether so many more events, up to this time, would end the open pane."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
 
 import msgspec
@@ -53,6 +54,14 @@ class Warmup(NamedTuple):
     unit: str
 
 
+class Urgency(IntEnum):
+    """The chance that the next close brings an alarm message."""
+
+    CALM = 0
+    POSSIBLE = 1
+    LIKELY = 2
+
+
 class Judge(Generic[State]):
     """One check on one source. Each method has a default that does nothing.
 
@@ -74,9 +83,10 @@ class Judge(Generic[State]):
         return None
 
     @property
-    def suspects_change(self) -> bool:
-        """Whether the next `close` may well raise an alarm. It only sets the order of work."""
-        return self.freeze_reason is not None and not self.source.alarms.open
+    def urgency(self) -> Urgency:
+        """It only sets the order of work among sources, so a wrong guess costs time alone."""
+        is_news = self.freeze_reason is not None and not self.source.alarms.open
+        return Urgency.LIKELY if is_news else Urgency.CALM
 
     @property
     def warmup(self) -> Warmup | None:

@@ -9,11 +9,12 @@ import numpy as np
 
 from driftward.arrays import Ints
 from driftward.config.common import Kind, micros
-from driftward.engine import Engine, Urgency
+from driftward.engine import Engine
 from driftward.events.decoding import Decoder, Run
 from driftward.events.encoding import encode_rows
 from driftward.events.refusals import WRONG_CLOCK_DETAIL, Reason, Refusal, refusals_of
 from driftward.events.rows import Rows
+from driftward.monitors.judge import Urgency
 from driftward.store.barring import DETAIL, Bar
 from driftward.worker.inbox import Inbox
 from driftward.worker.parking import Release
@@ -37,8 +38,8 @@ class Errand:
         )
 
     @property
-    def may_raise(self) -> bool:
-        return bool(self.inbox and self.shard.closing.get(self.inbox) is Urgency.MAY_RAISE)
+    def is_likely_to_alarm(self) -> bool:
+        return bool(self.inbox and self.shard.closing.get(self.inbox) is Urgency.LIKELY)
 
 
 @dataclass

@@ -5,7 +5,7 @@ Nothing is read while the engine works, so with live traffic the two take short 
 
 from collections.abc import Sequence
 
-from driftward.engine import Urgency
+from driftward.monitors.judge import Urgency
 from driftward.worker.scheduling import is_far_behind
 from driftward.worker.shards import EventShard
 

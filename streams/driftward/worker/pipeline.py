@@ -111,7 +111,7 @@ class Pipeline:
         began, works, done = time.monotonic(), defaultdict[str, Work](Work), 0
         for errand in errands:
             # Alarms that share one commit are all out sooner.
-            allowed = max(seconds, LONG_TURN) if errand.may_raise else seconds
+            allowed = max(seconds, LONG_TURN) if errand.is_likely_to_alarm else seconds
             if done and time.monotonic() - began >= allowed:
                 break
             if done % _SOURCES_PER_LOAD == 0:

@@ -10,10 +10,10 @@ from collections import defaultdict
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from driftward.engine import Urgency
 from driftward.events.decoding import Decoder
 from driftward.events.labels import decode_labels
 from driftward.events.refusals import Reason, RefusedError
+from driftward.monitors.judge import Urgency
 from driftward.records.cases import Label
 from driftward.records.pipeline import Offset
 from driftward.worker.batches import Batch, KafkaRecord, Partition

@@ -95,7 +95,5 @@ def test_daily_steps_excuse_only_what_they_explain(name, rise, alarms):
 def test_an_unknown_daily_feature_is_excused_by_its_own_record():
     days = Days(50, every=1440)
     steps = days.normal(8000, 1500) + 10_000 * (days.day >= 35)
-    assert not Run(days.rows(calories=days.normal(1800, 20) + steps / 20, steps=steps)).raised
-    assert Run(
-        days.rows(calories=days.normal(1800, 20) + 500 * (days.day >= 35), steps=steps)
-    ).raised
+    assert not Run(days.rows(strain=days.normal(1800, 20) + steps / 20, steps=steps)).raised
+    assert Run(days.rows(strain=days.normal(1800, 20) + 500 * (days.day >= 35), steps=steps)).raised

@@ -1,6 +1,5 @@
 """A series' departure from its baseline, and how clear it is."""
 
-from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
 
 from driftward.monitors.wearable.baseline import Prior
@@ -26,11 +25,11 @@ class Change(NamedTuple):
         return get_args(Grade).index(self.grade)
 
 
-def side_of(values: Sequence[float], level: float, prior: Prior) -> int:
-    """+1 or -1 if all lie half a minimum effect to that side of the level, else 0."""
-    if min(values) - level >= prior.min_rise / 2:
+def side_of(last_two: tuple[float, float], level: float, prior: Prior) -> int:
+    """+1 or -1 if both days lie half a minimum effect to that side of the level, else 0."""
+    if min(last_two) - level >= prior.min_rise / 2:
         return 1
-    return -1 if level - max(values) >= prior.min_fall / 2 else 0
+    return -1 if level - max(last_two) >= prior.min_fall / 2 else 0
 
 
 def bar_for(bars: Bars, direction: int) -> Bar:

@@ -8,7 +8,7 @@ import numpy as np
 from driftward.arrays import Floats
 from driftward.config.wearable import WearableSettings
 from driftward.events.rows import Rows
-from driftward.monitors.judge import Judge, Source, Warmup
+from driftward.monitors.judge import Judge, Source, Urgency, Warmup
 from driftward.monitors.roles import is_judged
 from driftward.monitors.wearable.activity import Activity
 from driftward.monitors.wearable.acute import Lookout, post_lookout
@@ -35,7 +35,7 @@ class WearableState(msgspec.Struct, array_like=True):
     lookout: Lookout | None = None
     frozen_for: str | None = None  # a feature
     days_learned: int | None = None
-    has_strayed: bool = False  # on its last day, in something that has no alarm
+    urgency: Urgency = Urgency.CALM
 
 
 class WearableJudge(Judge[WearableState]):
@@ -53,8 +53,8 @@ class WearableJudge(Judge[WearableState]):
         return self.state.frozen_for and f"{self.state.frozen_for} has changed"
 
     @property
-    def suspects_change(self) -> bool:
-        return self.state.has_strayed
+    def urgency(self) -> Urgency:
+        return self.state.urgency
 
     @property
     def warmup(self) -> Warmup | None:
@@ -122,7 +122,7 @@ class WearableJudge(Judge[WearableState]):
         acute = any(alarm.kind == "acute_change" for alarm in self.source.alarms.open.values())
         state.lookout = None if acute else post_lookout(tracks, self.source.windows.names)
         state.frozen_for = next((track.name for track in tracks if track.is_frozen), None)
-        state.has_strayed = any(series.has_strayed for series in history.judged_series())
+        state.urgency = _urgency(history)
         warmup = self._settings.windows.warmup
         learned = (warmup if track.level.baseline else len(track.level.log) for track in tracks)
         state.days_learned = max(learned, default=None)
@@ -184,6 +184,12 @@ class WearableJudge(Judge[WearableState]):
         if surge:
             episodes.surged(surge, bar)
         return surge is not None
+
+
+def _urgency(history: History) -> Urgency:
+    """A change needs two days, and each must lie half a minimum effect from the baseline."""
+    effects = max((series.strayed for series in history.judged_series()), default=0)
+    return Urgency.LIKELY if effects >= 1 else Urgency.POSSIBLE if effects >= 0.5 else Urgency.CALM
 
 
 def _provisional(track: Track, day: Day) -> Status:

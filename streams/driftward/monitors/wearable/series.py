@@ -74,13 +74,14 @@ class Series(msgspec.Struct, array_like=True):
         return self.hold is not None or 0 < self.unclear_days <= _LONGEST_UNCLEAR
 
     @property
-    def has_strayed(self) -> bool:
-        """Its last day was the first of the two that any change needs."""
+    def strayed(self) -> float:
+        """How far its last day lay from the baseline, in minimum effects; 0 under an alarm."""
         baseline = self.baseline
         if not baseline or self.hold:
-            return False
-        last, levels = [self.log.item(-1, _VALUE)], (baseline.level, baseline.anchor.level)
-        return any(side_of(last, level, baseline.prior) for level in levels)
+            return 0
+        last, prior = self.log.item(-1, _VALUE), baseline.prior
+        low, high = sorted((baseline.level, baseline.anchor.level))
+        return max((last - low) / prior.min_rise, (high - last) / prior.min_fall)
 
     def add(self, day: int, value: float) -> None:
         if len(self.log) < self.keep:

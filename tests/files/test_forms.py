@@ -116,6 +116,17 @@ def test_an_embeddings_parts_may_have_any_type_or_decimal_mark():
         assert column(read(Path(name)), "embedding") == [[2, 0.5]]
 
 
+@pytest.mark.parametrize("kind", [pa.list_(pa.float32()), pa.list_(pa.float64())])
+def test_a_parquet_list_is_an_embedding_or_else_text(kind):
+    lists = pa.array([[0.5, 2], None, [0.5, None]], kind)
+    scans = {"clinic_id": ["leeds"] * 3, "time": ["2026-03-14"] * 3, "score": [0.1, 0.2, 0.3]}
+    pq.write_table(pa.table(scans | {"embedding": lists, "box": lists}), "scans")
+    result = read(Path("scans"))
+    assert column(result, "embedding") == [[0.5, 2], "absent"]
+    assert result.tally.skipped == {"an embedding with a part that is not a number": 1}
+    assert result.tally.notes == ["ignored, as text: box"]
+
+
 def test_a_workbook_is_read_from_its_longest_sheet():
     book = openpyxl.Workbook()
     book.active.append(["About this export"])

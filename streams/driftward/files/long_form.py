@@ -65,7 +65,7 @@ def _tidy_copy(
     table: Table, name: Column, value: Column, unit: Column | None, others: list[Column]
 ) -> str:
     """The rows, stored with `name` and `unit`, and with no stray space to keep two apart."""
-    cells = [c.sql if c.numeric else f"{tidied(c.sql)} AS {c.sql}" for c in others]
+    cells = [c.sql if c.numeric else f"{tidied(c.text)} AS {c.sql}" for c in others]
     nameless = literal(f"no name in {name.name!r}")
     return table.workspace.store(f"""
         SELECT * REPLACE (coalesce(flaw, if(name = '', {nameless}, NULL)) AS flaw) FROM (

@@ -70,7 +70,7 @@ def survey(
         f"WHEN regexp_full_match(cell, {literal(pattern)}) THEN '{shape}'"
         for shape, pattern in _SHAPES.items()
     )
-    cells = ", ".join(spelled)
+    cells = ", ".join(f"{column.text} AS {column.sql}" for column in spelled.values())
     found = table.workspace.rows(f"""
         SELECT name, CASE {shapes} ELSE 'word' END AS shape, sum(n), count(*), min(cell)
         FROM (
@@ -78,7 +78,8 @@ def survey(
                 if(try_cast(cell AS DOUBLE) ISNULL, {_plain("cell")}, trim(cell)) AS cell
             FROM (
                 SELECT name, cell, count(*) AS n
-                FROM (SELECT {cells} FROM {rows}) UNPIVOT (cell FOR name IN ({cells})) GROUP BY ALL
+                FROM (SELECT {cells} FROM {rows}) UNPIVOT (cell FOR name IN ({", ".join(spelled)}))
+                GROUP BY ALL
             )
         )
         WHERE lower(cell) NOT IN ({_markers(options)}) GROUP BY ALL
@@ -124,7 +125,7 @@ def parse_sql(column: Column, decimal: str, options: ReadOptions) -> str:
     if column.numeric:
         return f"{column.sql}::DOUBLE"
     # Nearly every cell is settled by the cast, so the rest costs nothing.
-    quick = column.sql
+    quick = column.text
     if decimal == ",":
         quick = f"CASE WHEN NOT contains({quick}, '.') THEN replace({quick}, ',', '.') END"
     digits = rf"regexp_replace(cell, '[^-+\de{decimal}]', '', 'g')"
@@ -134,8 +135,8 @@ def parse_sql(column: Column, decimal: str, options: ReadOptions) -> str:
         WHEN cell = 'true' THEN 1 WHEN cell = 'false' THEN 0
     END"""
     # The lambda only names the cell. Spelled out each time, it makes a wide table slow to plan.
-    return f"""coalesce(try_cast({quick} AS DOUBLE), if({column.sql} = '', {NAN},
-        list_transform([lower({_plain(column.sql)})], lambda cell: {spelled})[1]))"""
+    return f"""coalesce(try_cast({quick} AS DOUBLE), if({column.text} = '', {NAN},
+        list_transform([lower({_plain(column.text)})], lambda cell: {spelled})[1]))"""
 
 
 def check_sql(column: Column, number: str, absent: str, options: ReadOptions) -> str:

@@ -78,7 +78,7 @@ def _embedding_sql(columns: list[Column]) -> str:
     """NULL for a row without one. A part that cannot be read is NULL or NaN within it."""
     if len(columns) == 1:
         cell = columns[0].text
-        return f"""coalesce(try_cast({cell} AS FLOAT[]),
+        return f"""coalesce(try_cast({columns[0].sql} AS FLOAT[]),
             CASE WHEN NOT {timestamps.blank_sql(cell)} THEN [try_cast({cell} AS FLOAT)] END)"""
     numeric = all(column.numeric for column in columns)
     cells = ", ".join(column.sql if numeric else column.text for column in columns)

@@ -1,6 +1,6 @@
 """Sort more rows than memory holds: sorted runs on disk, merged one range of keys at a time.
 
-DuckDB's own sort takes several times as long once it has to spill.
+DuckDB's own sort takes over twice as long once it has to spill.
 """
 
 from bisect import bisect_left

@@ -24,10 +24,12 @@ class Column:
     """The format stores it as numbers, so there is no spelling to work out."""
     reading: bool = False
     """The format says that it is a feature, even if it holds text."""
+    vector: bool = False
+    """The format stores it as lists of numbers, which are slow to spell out."""
 
     @property
     def text(self) -> str:
-        return f"{self.sql}::VARCHAR" if self.numeric else self.sql
+        return f"{self.sql}::VARCHAR" if self.numeric or self.vector else self.sql
 
 
 @dataclass

@@ -51,7 +51,7 @@ class Workspace:
     def spool(self, query: str, width: int) -> str:
         """Keep a query's rows in a file, and return them as a relation with each one's `position`.
 
-        For a long result this is several times quicker than a table that spills.
+        For a long result this is quicker than a table that spills.
         """
         path = self.new_file()
 

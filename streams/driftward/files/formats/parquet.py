@@ -20,20 +20,28 @@ def open_parquet(workspace: Workspace, path: Path, tally: Tally) -> Table:
         for at, (name, kind) in enumerate(zip(schema.columns, schema.types, strict=True))
         for leaf in _leaves(name.strip(), f"#{at + 1}", kind)
     ]
-    cells = ", ".join(f"{sql} AS c{at}" for at, (_, sql, _) in enumerate(leaves))
+    columns = [_column(name, f"c{at}", kind) for at, (name, _, kind) in enumerate(leaves)]
+    cells = ", ".join(
+        f"{sql}{'' if column.numeric or column.vector else '::VARCHAR'} AS {column.sql}"
+        for column, (_, sql, _) in zip(columns, leaves, strict=True)
+    )
     rows = f"(SELECT {cells}, 1 AS weight, NULL::VARCHAR AS flaw FROM {file})"
-    columns = [
-        Column(name.removeprefix("values."), f"c{at}", numeric, name.startswith("values."))
-        for at, (name, _, numeric) in enumerate(leaves)
-    ]
     return Table(workspace, rows, columns, tally)
 
 
-def _leaves(name: str, sql: str, kind: Any) -> Iterator[tuple[str, str, bool]]:
+def _leaves(name: str, sql: str, kind: Any) -> Iterator[tuple[str, str, Any]]:
     if kind.id == "struct":
         for member, inner in kind.children:
             yield from _leaves(f"{name}.{member}", f"({sql})[{literal(member)}]", inner)
-    elif kind.id.removeprefix("u") in _NUMERIC:
-        yield name, sql, True
     else:
-        yield name, f"{sql}::VARCHAR", False
+        yield name, sql, kind
+
+
+def _column(name: str, sql: str, kind: Any) -> Column:
+    return Column(
+        name.removeprefix("values."),
+        sql,
+        numeric=kind.id.removeprefix("u") in _NUMERIC,
+        reading=name.startswith("values."),
+        vector=str(kind) in ("FLOAT[]", "DOUBLE[]"),
+    )

@@ -33,7 +33,8 @@ class Producer:
     def __init__(self, broker: str | None = None, *, config: str | Path | None = None) -> None:
         settings = load_config(config, broker=broker)
         self._screen = Screen(settings)
-        self._publisher = Publisher(settings)
+        # A request to the broker costs as much as dozens of messages.
+        self._publisher = Publisher(settings, linger_ms=50)
         self._outbox = Outbox(self._screen, self._publisher.delivery())
         self._is_closed = False
 

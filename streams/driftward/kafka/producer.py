@@ -83,7 +83,7 @@ def _hash(key: bytes) -> int:
 class Publisher:
     """One connection, which threads may share."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, linger_ms: int = 2) -> None:
         self.config = config
         # Left to the broker, a missing topic would be created with one partition.
         ensure_topics(config)
@@ -94,7 +94,7 @@ class Publisher:
             enable_idempotence=True,
             allow_auto_create_topics=False,
             batch_size=256 * 2**10,
-            linger_ms=2,
+            linger_ms=linger_ms,
             partitioner=CachingPartitioner(),
             max_request_size=limits.MESSAGE_BYTES + 2**16,
             max_block_ms=_PATIENCE_MS,

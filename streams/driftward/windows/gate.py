@@ -105,7 +105,7 @@ def _sort_out(
         is_late = time < max(clock - lateness, horizon)
         is_repeat = sighted[slots[event]] >= clock - lateness > NEVER
         is_repeat |= held >= 0 and keys[event] == keys[held]
-        if is_late or is_repeat or _tally(by_day, time)[1] >= most_a_day:
+        if is_late or is_repeat or by_day[_slot_of_day(by_day, time), 1] >= most_a_day:
             fate[event] = _LATE if is_late else _REPEAT if is_repeat else _EXCESS
         elif time <= clock + lateness:
             first, patience = event, patience - 1
@@ -124,15 +124,16 @@ def _sort_out(
         for accepted in (first, second):
             if accepted >= 0:
                 order[count], sighted[slots[accepted]] = accepted, times[accepted]
-                _tally(by_day, times[accepted])[1] += 1
+                by_day[_slot_of_day(by_day, times[accepted]), 1] += 1
                 clock, count = max(clock, times[accepted]), count + 1
     return clock, held, patience, count
 
 
 @kernel
-def _tally(by_day: Ints, time: int) -> Ints:
+def _slot_of_day(by_day: Ints, time: int) -> int:
     """The ring's entry for this time's day, taken over from another day if need be."""
-    entry: Ints = by_day[time // DAY % len(by_day)]
-    if entry[0] != time // DAY:
-        entry[0], entry[1] = time // DAY, 0
-    return entry
+    day = time // DAY
+    slot = day % _DAYS_COUNTED
+    if by_day[slot, 0] != day:
+        by_day[slot, 0], by_day[slot, 1] = day, 0
+    return slot

@@ -70,7 +70,7 @@ def watch_days(deployment: Deployment, load: Load, finished: Event) -> dict[date
 
 
 def main() -> None:
-    load = load_from_arguments(__doc__, Load(devices=2000, days=3, interval=1))
+    load = load_from_arguments(__doc__, Load(devices=2000, days=4, interval=1))
     finished = Event()
     with running_servers() as rig, rig.deployment() as deployment, ThreadPoolExecutor() as pool:
         feed_history(deployment, load)

@@ -1,6 +1,7 @@
 """What a device with full windows costs in the worker's memory and in the database.
 
-The figure is the slope between two fleets, which leaves out the interpreter and Kafka's buffers.
+The figure is the slope between two fleets, which leaves out the interpreter. Below about 400 devices
+the worker's buffers are still filling, and would count as well.
 """
 
 from dataclasses import replace
@@ -27,7 +28,7 @@ def footprint(rig: Rig, load: Load) -> dict[str, float]:
 
 def main() -> None:
     # 28 days of reference and 4 of allowed lateness are behind the current day by day 36.
-    large = load_from_arguments(__doc__, Load(devices=500, days=36, interval=1))
+    large = load_from_arguments(__doc__, Load(devices=2000, days=36, interval=1))
     small = replace(large, devices=large.devices // 5)
     with running_servers() as rig:
         lower, upper = footprint(rig, small), footprint(rig, large)

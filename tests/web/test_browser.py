@@ -134,4 +134,5 @@ def test_signing_in_then_snoozing(browser, sqlite):
         page.get_by_role("button", name="Snooze for").click()
         expect(page.locator("#heading")).to_contain_text("Snoozed until")
         page.get_by_role("button", name="Sign out").click()
-        expect(page.get_by_role("heading")).to_have_text("Sign in")
+        # A list waits for the new page; one text would fail at once on the old page's headings.
+        expect(page.get_by_role("heading")).to_have_text(["Sign in"])

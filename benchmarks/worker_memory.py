@@ -1,6 +1,6 @@
 """What a device with full windows costs in the worker's memory and in the database.
 
-The figure is the slope between two fleets, which leaves out the interpreter. Below about 400 devices
+The figure is the slope between two fleets, which leaves out the interpreter. In a smaller fleet
 the worker's buffers are still filling, and would count as well.
 """
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from driftward.store.database import open_database
 from infra.servers.cache import run
 from infra.servers.timescale import POSTGRES
 from tests.production.traffic import SMALL, Outcome, scans_and_labels
@@ -39,6 +40,16 @@ def test_a_dump_restored_elsewhere_resumes_from_its_own_offsets(
         deployment.send(SMALL.singles(LATE))
         deployment.start_worker()
         Outcome.of(deployment, SMALL).assert_same_as(undisturbed)
+
+
+def test_a_worker_whose_connection_is_cut_as_it_starts_tries_again(deployment):
+    open_database(deployment.db, create=True).close()
+    with DatabaseProxy(deployment.db) as proxy:
+        proxy.cut_next_commit(Cut.AFTER_COMMIT)
+
+        worker = deployment.start_worker("--db", proxy.url).wait_until_ready()
+
+    assert worker.log.index("Retrying") < worker.log.index("Reading")
 
 
 def test_a_worker_frozen_inside_a_transaction_blocks_no_one_and_is_fenced(deployment, undisturbed):

@@ -5,12 +5,14 @@ import gc
 import logging
 import signal
 import threading
+import time
 from contextlib import suppress
 from typing import Any
 
 from driftward.config.deployment import Config
 from driftward.errors import DriftwardError, StateError, UnreachableError
 from driftward.kafka.topics import admin_client, ensure_topics, input_topics
+from driftward.monitors.judge import Monitor
 from driftward.store.database import Database, open_database
 from driftward.worker.app import add_agents, build_app
 from driftward.worker.health import Health, serve_health
@@ -32,8 +34,8 @@ def run_worker(config: Config, metrics_host: str, metrics_port: int | None) -> N
     ensure_topics(config)
     database.limit_idle_transactions(max(2 * config.kafka.session_timeout, 10))
     with admin_client(config) as admin:
-        survey_topics(database, config, admin)
-        worker = _Worker(config, database, admin)
+        monitors = _wait_until_set_up(database, config, admin)
+        worker = _Worker(config, database, admin, monitors)
         port = serve_health(worker.health, metrics_host, metrics_port)
         log.info("Reading %s from %s.", ", ".join(input_topics(config)), config.broker)
         log.info("Writing to %s; alarms go to %s.", database.name, config.alarms_topic)
@@ -44,11 +46,24 @@ def run_worker(config: Config, metrics_host: str, metrics_port: int | None) -> N
         asyncio.new_event_loop().run_until_complete(worker.run())
 
 
+def _wait_until_set_up(database: Database, config: Config, admin: Any) -> list[Monitor]:
+    """Both services have answered once, so a failure now is an outage and not a wrong address."""
+    while True:
+        try:
+            survey_topics(database, config, admin)
+            return start_monitors(database, config)
+        except UnreachableError as error:
+            log.warning("%s. Retrying.", str(error).rstrip("."))
+            time.sleep(1)
+
+
 class _Worker:
-    def __init__(self, config: Config, database: Database, admin: Any) -> None:
+    def __init__(
+        self, config: Config, database: Database, admin: Any, monitors: list[Monitor]
+    ) -> None:
         self._config, self._database, self._admin = config, database, admin
         self.health = Health()
-        self._monitors = start_monitors(database, config)
+        self._monitors = monitors
         publisher = Publisher(config)
         self._outbox = Job("outbox", 0.5, lambda: publisher.publish_alarms(database))
         self._survey = Job("broker check", 3, self._check_topics)

@@ -64,7 +64,7 @@ FORMS = {
     "decomposed accents": CLEAN.replace("é", "e\u0301"),
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "mixed line ends": CLEAN.replace("\n", "\r", 1).replace("\n", "\r\n", 1).rstrip(),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "capitals": HEADER.upper() + BODY,
     "words": " Device ID ,Time,Heart Rate,Steps\n" + BODY,
     "spaces after commas": CLEAN.replace(",", ", "),

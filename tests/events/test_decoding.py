@@ -162,6 +162,7 @@ def test_an_array_of_several_sources_is_split_between_them():
         (EVENT | {"id": "x" * (limits.TEXT_LENGTH + 1)}, Reason.OVER_LIMIT),
         (EVENT | {"device_id": 7**4_000}, Reason.OVER_LIMIT),
         (EVENT | {"id": -(10**30)}, Reason.OVER_LIMIT),
+        (EVENT | {"cohort": {"firmware": 7**4_000}}, Reason.OVER_LIMIT),
         (EVENT | {"values": dict.fromkeys(map(str, range(1_001)), 1)}, Reason.OVER_LIMIT),
         (EVENT | {"extra": json.loads("[" * 40 + "]" * 40), "values": None}, Reason.OVER_LIMIT),
         (b'{"device_id": "w-17", "extra": ' + b"[" * 100_000, Reason.OVER_LIMIT),

@@ -15,15 +15,18 @@ _LONGEST_MONITOR_NAME = 100
 
 Text = Annotated[str, Meta(min_length=1, max_length=limits.TEXT_LENGTH)]
 Number = Annotated[float, Meta(ge=-LARGEST_NUMBER, le=LARGEST_NUMBER)]
-# Ids are keys in the database, whose indexes refuse long ones.
-Id: TypeAlias = Text | Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
+# Ids and cohort values are keys in the database, whose indexes refuse long ones.
+_Integer = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
+Id: TypeAlias = Text | _Integer
 Time: TypeAlias = (
     Annotated[str, Meta(description="ISO 8601")]
     | Annotated[float, Meta(description="Epoch seconds or, from 1e11 up, milliseconds")]
 )
 Value: TypeAlias = Number | Text | None
 Flag: TypeAlias = bool | Literal[0, 1] | None
-CohortValue: TypeAlias = Annotated[str, Meta(max_length=limits.TEXT_LENGTH)] | int | float | bool
+CohortValue: TypeAlias = (
+    Annotated[str, Meta(max_length=limits.TEXT_LENGTH)] | _Integer | float | bool
+)
 CohortFields = Annotated[dict[Text, CohortValue | None], Meta(max_length=limits.COHORT_FIELDS)]
 Embedding = Annotated[
     list[Annotated[float, Meta(ge=-_LARGEST_FLOAT32, le=_LARGEST_FLOAT32)]],

@@ -52,7 +52,7 @@ def refusal_of(error: msgspec.ValidationError) -> RefusedError:
     elif "of length <=" in detail:
         reason = Reason.OVER_LIMIT
     elif detail.startswith(("Expected `int` <=", "Expected `int` >=")):
-        reason, detail = Reason.OVER_LIMIT, f"send an id of over 64 bits as text: {detail}"
+        reason, detail = Reason.OVER_LIMIT, f"send an integer of over 64 bits as text: {detail}"
     elif "`str` of length >=" in detail:
         reason = Reason.BAD_TEXT
     # The one message of msgspec that quotes the value, which may be a reading.

@@ -21,6 +21,10 @@ class UnreachableError(DriftwardError):
     """The broker or the database does not answer, or refuses the credentials."""
 
 
+class UnstorableError(DriftwardError):
+    """The database works, but cannot hold these rows. Trying them again would not help."""
+
+
 class StateError(DriftwardError):
     """What is stored does not fit this program, its configuration or the topic."""
 

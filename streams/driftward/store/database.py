@@ -13,11 +13,12 @@ import msgspec
 import sqlalchemy as sa
 from xxhash import xxh32_intdigest
 
-from driftward.errors import InputError, StateError, UnreachableError
+from driftward.errors import InputError, StateError, UnreachableError, UnstorableError
 from driftward.store.migrating import check_version, migrate
 
 _SQLITE_PRAGMAS = ("synchronous = FULL", "secure_delete = ON")
 _KEYWORD_FORM = re.compile(r"(?:^|\s)(?:host|dbname|user|password)\s*=")
+_PROGRAM_LIMIT_EXCEEDED = "54000"
 _WRITERS_LOCK = xxh32_intdigest(b"driftward writers")
 # A lost server is noticed within about 20 s, even where no packet says that it has gone.
 _POSTGRES_OPTIONS = {
@@ -62,6 +63,8 @@ class Database:
                 raise InputError(f"Cannot use the URL of {self.name}: {cause}.") from None
             if getattr(error.orig, "sqlstate", None) == "42501":
                 raise StateError(f"The database at {self.name} refuses: {cause}.") from None
+            if fault := _fault_of_rows(error):
+                raise UnstorableError(f"The database cannot store the results: {fault}") from None
             if error.connection_invalidated or isinstance(error, sa.exc.OperationalError):
                 raise UnreachableError(f"Cannot use the database at {self.name}: {cause}") from None
             raise
@@ -125,6 +128,16 @@ def hold_lock(connection: sa.Connection, name: str, *, wait: bool = True) -> boo
     take = sa.func.pg_advisory_xact_lock if wait else sa.func.pg_try_advisory_xact_lock
     number = sa.literal(xxh32_intdigest(f"driftward {name}".encode()), sa.BigInteger)
     return connection.scalar(sa.select(take(number))) is not False
+
+
+def _fault_of_rows(error: sa.exc.DBAPIError) -> str | None:
+    """What is wrong with them, without the server's own words, which may quote a reading."""
+    if "max_locks_per_transaction" in str(error.orig):
+        return "their times span more chunks than its max_locks_per_transaction allows"
+    is_too_large = getattr(error.orig, "sqlstate", None) == _PROGRAM_LIMIT_EXCEEDED
+    if is_too_large or isinstance(error, sa.exc.DataError | sa.exc.IntegrityError):
+        return type(error.orig).__name__
+    return None
 
 
 def _parse(location: str) -> sa.URL:

@@ -21,7 +21,7 @@ from driftward.records.cases import Prediction, Scan
 from driftward.records.drift import CohortChange, Status, WeeklyDrift
 from driftward.times import WEEK, to_date, to_datetime
 from driftward.windows.calendar import Span, split_by
-from driftward.windows.gate import Admission
+from driftward.windows.gate import Admission, Gate
 from driftward.windows.panes import Pane
 from driftward.windows.parts import Parts
 from driftward.windows.source_windows import SourceWindows, WindowsState
@@ -54,6 +54,10 @@ class Watch:
         alarms = AlarmBook(monitor.name, source_id, head.alarms, emit, self._cohort)
         self.source = Source(monitor, source_id, windows, alarms, parts, emit, ledger)
         self.judges = blueprint.judges(self.source)
+
+    @property
+    def gate(self) -> Gate:
+        return self._head.gate
 
     @property
     def open_pane(self) -> Pane | None:

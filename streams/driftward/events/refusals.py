@@ -32,7 +32,7 @@ FIXES = {
     Reason.BAD_TIME: "Send `time` as ISO 8601, or as epoch seconds or milliseconds.",
     Reason.TOO_LATE: "Raise the monitor's `lateness` for events to come. To try the same events "
     "again, or after a source's clock ran ahead, use `driftward reset --source ID`.",
-    Reason.WRONG_CLOCK: "Check the source's clock: no second event followed this one's jump.",
+    Reason.WRONG_CLOCK: "Check the source's clock, which jumped ahead.",
     Reason.OVER_LIMIT: "Keep within the limit. Free text and identifiers are not features.",
     Reason.ERASED: "Stop sending this person's events: they have been erased.",
     Reason.INTERNAL_ERROR: "This is a fault in Driftward. Please report it with the worker's log, "

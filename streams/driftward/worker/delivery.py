@@ -16,6 +16,7 @@ from driftward.events.refusals import WRONG_CLOCK_DETAIL, Reason, Refusal, refus
 from driftward.events.rows import Rows
 from driftward.monitors.judge import Urgency
 from driftward.store.barring import DETAIL, Bar
+from driftward.worker.clocks import absorb_live
 from driftward.worker.inbox import Inbox
 from driftward.worker.parking import Release
 from driftward.worker.shards import EventShard, Rejected
@@ -29,6 +30,7 @@ class Errand:
     source_id: str
     inbox: Inbox | None = None
     release: Release | None = None
+    fault: str | None = None  # why all its messages are to be rejected
 
     @property
     def awaits_labels(self) -> bool:
@@ -74,6 +76,9 @@ class Mail:
             partition, self.offsets[position], key, self.payloads[position], reason, detail
         )
 
+    def reject_all(self, detail: str) -> list[Rejected]:
+        return [self.reject(at, Reason.INTERNAL_ERROR, detail) for at in range(len(self))]
+
     def decode(self, decoder: Decoder, lateness: int) -> tuple[list[Run], list[Refusal]]:
         """In the order in which the engine is to take them."""
         order = self._interleaved(decoder, lateness)
@@ -108,12 +113,12 @@ def deliver(mail: Mail, decoder: Decoder, engine: Engine, bar: Bar) -> tuple[lis
     """The messages to reject, and how many events were offered."""
     runs, refusals = mail.decode(decoder, micros(engine.monitor.settings.lateness))
     rejected = [mail.reject(*refusal) for refusal in refusals]
-    kind = engine.monitor.settings.kind
+    kind, source_id = engine.monitor.settings.kind, mail.errand.source_id
     for run in runs:
-        if (erased := bar.subjects_among(kind, mail.errand.source_id, run.rows)).any():
+        if (erased := bar.subjects_among(kind, source_id, run.rows)).any():
             rejected += _refused(mail, run, refusals_of(erased, Reason.ERASED, DETAIL))
             run = Run(run.rows[~erased], run.messages[~erased])
-        outcome = engine.absorb(mail.errand.source_id, run.rows)
+        outcome = absorb_live(engine.touch(source_id), run.rows)
         rejected += _refused(mail, run, outcome.refusals)
         for at in range(len(outcome.wrong_clock)):
             event = outcome.wrong_clock[at : at + 1]

@@ -9,7 +9,7 @@ from driftward.config.deployment import Config
 from driftward.drivers.fleet import FleetKeeper
 from driftward.drivers.progress import warmup_lines
 from driftward.drivers.silence import listen
-from driftward.errors import DriftwardError, UnreachableError
+from driftward.errors import DriftwardError, UnreachableError, UnstorableError
 from driftward.notifications.courier import Courier
 from driftward.store.database import Database
 from driftward.store.retention import apply_retention
@@ -37,7 +37,7 @@ class Job:
             self.wake.clear()
             try:
                 self.work()
-            except UnreachableError as error:
+            except (UnreachableError, UnstorableError) as error:
                 health.failed(self.name, error)
             except Exception as error:
                 log_fault(f"The {self.name} failed", error)

@@ -4,16 +4,19 @@ One transaction writes state, results, the outbox and the offsets, and only unde
 epoch. If it fails, or its fate is unknown, all that is in memory is dropped and read again.
 """
 
+import logging
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import chain, islice
 
 import sqlalchemy as sa
 
 from driftward.config.deployment import Config
 from driftward.drivers.embedded import refresh
+from driftward.errors import FencedError, StateError, UnreachableError, UnstorableError
 from driftward.monitors.judge import Monitor
 from driftward.records.pipeline import Offset
 from driftward.store import offsets, rows
@@ -25,12 +28,15 @@ from driftward.worker.claims import Claims, progress_of
 from driftward.worker.delivery import Errand
 from driftward.worker.erased import censored
 from driftward.worker.homes import settle_homes
+from driftward.worker.logs import log_fault
 from driftward.worker.ordering import find_parked, with_releases, without_overtaking
 from driftward.worker.pacing import LONG_TURN
 from driftward.worker.publishing import Publisher
 from driftward.worker.scheduling import due_inboxes
 from driftward.worker.shards import EventShard, LabelShard, Shard
 from driftward.worker.station import StaleStateError, Station, Work
+
+log = logging.getLogger(__name__)
 
 _MOST_ERRANDS = 1_000  # more than a round has time for
 _SOURCES_PER_LOAD = 100
@@ -79,19 +85,29 @@ class Pipeline:
 
     def store_labels(self) -> None:
         shards = [shard for shard in self.shards.values() if isinstance(shard, LabelShard)]
-        if any(shard.position > shard.stored.next_offset for shard in shards):
-            labels = [label for shard in shards for label in shard.labels]
+        if not any(shard.position > shard.stored.next_offset for shard in shards):
+            return
+        labels = [label for shard in shards for label in shard.labels]
 
-            def write(connection: sa.Connection) -> None:
-                rows.write(connection, (each for each in labels if not self._bar.has_label(each)))
-                for _, station in sorted(self.stations.items()):
-                    kind = station.monitor.settings.kind
-                    if sources := {label.source_id for label in labels if label.kind == kind}:
-                        refresh(connection, station.monitor, sources)
+        def write(connection: sa.Connection) -> None:
+            rows.write(connection, (each for each in labels if not self._bar.has_label(each)))
 
+        def write_and_refresh(connection: sa.Connection) -> None:
+            write(connection)
+            for _, station in sorted(self.stations.items()):
+                kind = station.monitor.settings.kind
+                if sources := {label.source_id for label in labels if label.kind == kind}:
+                    refresh(connection, station.monitor, sources)
+
+        try:
+            self._commit(shards, {}, write_and_refresh)
+        except (UnreachableError, FencedError, StateError):
+            raise
+        except Exception as error:  # All events wait for the labels, and these rows need not.
+            log_fault("Refreshing the running weeks of labelled sources failed", error)
             self._commit(shards, {}, write)
-            for shard in shards:
-                shard.labels.clear()
+        for shard in shards:
+            shard.labels.clear()
 
     def errands(self, now: float, *, everything: bool) -> list[Errand]:
         """What is due, the most urgent first."""
@@ -108,6 +124,14 @@ class Pipeline:
 
     def run(self, errands: list[Errand], seconds: float) -> int:
         """Work on these for about so long, and commit. Says how many were left."""
+        works, done = self._work_on(errands, seconds)
+        try:
+            self._store_together_or_apart(works)
+        except StaleStateError:
+            return len(errands)
+        return len(errands) - done
+
+    def _work_on(self, errands: list[Errand], seconds: float) -> tuple[dict[str, Work], int]:
         began, works, done = time.monotonic(), defaultdict[str, Work](Work), 0
         for errand in errands:
             # Alarms that share one commit are all out sooner.
@@ -118,13 +142,24 @@ class Pipeline:
                 self._load(errands[done : done + _SOURCES_PER_LOAD])
             self.stations[errand.shard.monitor].run(errand, works[errand.shard.monitor])
             done += 1
+        return dict(sorted(works.items())), done
+
+    def _store_together_or_apart(self, works: Mapping[str, Work]) -> None:
+        """The database does not say whose rows it refuses, so then each source tries alone."""
         try:
-            self._store(dict(sorted(works.items())))
-        except StaleStateError:
-            for name, work in works.items():
-                self.stations[name].forget(work.owners)
-            return len(errands)
-        return len(errands) - done
+            self._store(works)
+        except UnstorableError:
+            self._store({})  # If even this fails, no source is to blame.
+            for errand in chain.from_iterable(work.errands for work in works.values()):
+                try:
+                    self._run_alone(errand)
+                except UnstorableError as error:
+                    log.error("%s. That source's messages are rejected.", error)
+                    self._run_alone(replace(errand, fault=str(error)))
+
+    def _run_alone(self, errand: Errand) -> None:
+        works, _ = self._work_on([errand], 0)
+        self._store(works)
 
     def _load(self, errands: list[Errand]) -> None:
         for name in {errand.shard.monitor for errand in errands}:
@@ -147,7 +182,12 @@ class Pipeline:
             rows.write(connection, kept)
 
         labelless = [s for s in self.shards.values() if not getattr(s, "labels", None)]
-        self._commit(labelless, works, write)
+        try:
+            self._commit(labelless, works, write)
+        except (StaleStateError, UnstorableError):
+            for name, work in works.items():
+                self.stations[name].forget(work.owners)
+            raise
         for shard in self.event_shards:
             shard.strays.clear()
         for name, work in works.items():

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from driftward.config.deployment import Config
-from driftward.errors import FencedError, UnreachableError
+from driftward.errors import FencedError, UnreachableError, UnstorableError
 from driftward.worker import metrics, pacing
 from driftward.worker.batches import Batch, Partition
 from driftward.worker.claims import Claims
@@ -79,7 +79,7 @@ class Rounds:
         """Gives the seconds until the next round."""
         try:
             pause = await self._round(last)
-        except (UnreachableError, FencedError) as error:
+        except (UnreachableError, UnstorableError, FencedError) as error:
             self._health.failed("pipeline", error)
             self._seeks = dict.fromkeys(self._pipeline.shards)
             self._pipeline.drop_all()

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from driftward.engine import Changes, Engine
 from driftward.errors import DriftwardError
 from driftward.events.decoding import Decoder
-from driftward.events.refusals import Reason
 from driftward.monitors.judge import Monitor
 from driftward.records.pipeline import Owner
 from driftward.store import state
@@ -93,6 +92,14 @@ class Station:
         if not (owner := self._loaded.get(source_id)):  # It has just been erased.
             return
         mail = Mail.of(errand, owner.next_offset)
+        rejected = mail.reject_all(errand.fault) if errand.fault else self._deliver(mail, work)
+        next_offset = max(owner.next_offset, errand.shard.cleared if errand.inbox else 0)
+        arrived_at = datetime.now(UTC) if mail else owner.arrived_at
+        work.owners[source_id] = replace(owner, next_offset=next_offset, arrived_at=arrived_at)
+        work.errands.append(errand)
+        work.rejected += rejected
+
+    def _deliver(self, mail: Mail, work: Work) -> list[Rejected]:
         try:
             rejected, events = deliver(mail, self.decoder, self.engine, self._bar)
             changes = self.engine.settle()
@@ -105,14 +112,9 @@ class Station:
             raise
         except Exception as error:
             log_fault("The engine failed on one source", error)  # That must not stop the fleet.
-            self.forget([source_id])
-            name = type(error).__name__
-            rejected = [mail.reject(at, Reason.INTERNAL_ERROR, name) for at in range(len(mail))]
-        next_offset = max(owner.next_offset, errand.shard.cleared if errand.inbox else 0)
-        arrived_at = datetime.now(UTC) if mail else owner.arrived_at
-        work.owners[source_id] = replace(owner, next_offset=next_offset, arrived_at=arrived_at)
-        work.errands.append(errand)
-        work.rejected += rejected
+            self.forget([mail.errand.source_id])
+            return mail.reject_all(type(error).__name__)
+        return rejected
 
     def store(self, connection: sa.Connection, work: Work) -> None:
         stored = state.find_owners(connection, self.monitor.name, work.owners, lock=True)

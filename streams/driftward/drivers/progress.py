@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from driftward.monitors.roles import JUDGED_FEATURES
 from driftward.store.status import MonitorStatus
+
+_UNITS_OF_TIME = ("days", "weeks", "panes")
 
 
 def warmup_lines(status: MonitorStatus, *, name_sources: bool = True) -> Iterator[str]:
@@ -14,7 +15,7 @@ def warmup_lines(status: MonitorStatus, *, name_sources: bool = True) -> Iterato
         yield f"{status.monitor} {name}: warming up, {progress}"
     if more := status.warming_up - len(shown):
         yield f"{status.monitor}: {more:,} more are warming up"
-    if status.learns_by_time and any(source.warmup_unit != JUDGED_FEATURES for source in shown):
+    if status.learns_by_time and any(source.warmup_unit in _UNITS_OF_TIME for source in shown):
         yield (
             "No drift alarm can fire during warm-up. For a first try, `--preset quick` judges by "
             "count instead (on a new database, or after `driftward reset`)."

@@ -5,7 +5,7 @@ from typing import Any
 
 from driftward.events.rows import Rows
 from driftward.monitors.judge import Judge, Source, Warmup
-from driftward.monitors.roles import is_judged
+from driftward.monitors.roles import JUDGED_FEATURES, is_judged
 from driftward.records.drift import Baseline, SourceStatus, Status
 from driftward.stats.tables import add, tabulate
 from driftward.times import DAY, NEVER, to_date, to_datetime
@@ -68,7 +68,7 @@ def report_baseline(source: Source, reason: str) -> None:
 
 def report_status(source: Source, gate: Gate, judges: Sequence[Judge[Any]]) -> None:
     windows, started = source.windows, gate.clock != NEVER
-    warmup = next((own for judge in judges if (own := judge.warmup)), None) or _warmup(source)
+    warmup = _warmup(source, judges)
     source.emit(
         SourceStatus(
             monitor=source.monitor.name,
@@ -86,7 +86,22 @@ def report_status(source: Source, gate: Gate, judges: Sequence[Judge[Any]]) -> N
     )
 
 
-def _warmup(source: Source) -> Warmup:
+def _warmup(source: Source, judges: Sequence[Judge[Any]]) -> Warmup:
+    if own := next((own for judge in judges if (own := judge.warmup)), None):
+        return own
+    if _sends_only_context(source, judges):  # Nothing of it is judged, so it is never ready.
+        return Warmup(0, 1, JUDGED_FEATURES)
+    return _panes_gathered(source)
+
+
+def _sends_only_context(source: Source, judges: Sequence[Judge[Any]]) -> bool:
+    windows, settings = source.windows, source.monitor.settings
+    if not windows.state.panes_opened or any(is_judged(name, settings) for name in windows.names):
+        return False
+    return not any(judge.has_output for judge in judges)
+
+
+def _panes_gathered(source: Source) -> Warmup:
     sizes, windows = source.monitor.settings.windows, source.windows
     done = sizes.warmup if windows.reference.ready else len(windows.reference.panes)
     if isinstance(sizes.pane, int):

@@ -93,6 +93,11 @@ class Judge(Generic[State]):
         """Its progress, where that is not simply a count of panes."""
         return None
 
+    @property
+    def has_output(self) -> bool:
+        """Whether it has a model's scores or flags to judge, for which it needs no feature."""
+        return False
+
     def glance(self, pane: Pane, fresh: Rows) -> None:
         """`fresh` were just appended to the open pane. Date an alarm by these rows' own times."""
 

@@ -4,7 +4,7 @@ import msgspec
 
 from driftward.config.wearable import WearableSettings
 from driftward.events.rows import Rows
-from driftward.monitors.judge import Judge, Source, Warmup
+from driftward.monitors.judge import Judge, Source
 from driftward.monitors.model.calibration import (
     CALIBRATION,
     REFERENCE_WEEKS,
@@ -14,7 +14,6 @@ from driftward.monitors.model.calibration import (
 from driftward.monitors.model.output import PREDICTION, STATISTICS, DayOutput, Output
 from driftward.monitors.model.prediction import Episode, follow_output
 from driftward.monitors.model.reliability import Tally, tally
-from driftward.monitors.roles import JUDGED_FEATURES, is_judged
 from driftward.monitors.wearable.budget import level_bars
 from driftward.monitors.wearable.series import Learning
 from driftward.records.drift import Status
@@ -52,12 +51,8 @@ class ModelJudge(Judge[ModelState]):
         self._settings = settings
 
     @property
-    def warmup(self) -> Warmup | None:
-        """A device that sends only context, and no score, is never ready: nothing is judged."""
-        names = self.source.windows.names
-        if self.state.has_output or any(is_judged(name, self._settings) for name in names):
-            return None
-        return Warmup(0, 1, JUDGED_FEATURES) if self.source.windows.state.panes_opened else None
+    def has_output(self) -> bool:
+        return self.state.has_output
 
     def glance(self, pane: Pane, fresh: Rows) -> None:
         if not self.state.has_output and ("score" in fresh.fields or "flagged" in fresh.fields):

@@ -13,6 +13,7 @@ from driftward.records.cohorts import FLEET
 from driftward.records.drift import CohortChange, WeeklyDrift
 from driftward.records.model import ScoreLevel, WeeklyCalibration
 from driftward.records.wearable import DailyLevel
+from driftward.times import monday_of, to_date, to_day
 
 # A week's AUC has a standard deviation of about 0.05, so this is clear of an ordinary week's 0.5.
 _UNUSUAL_AUC = 0.62
@@ -86,7 +87,8 @@ class Dossier(msgspec.Struct):
         if stated := message.evidence.get("week"):
             return date.fromisoformat(stated)
         # An alarm from a day's close bears the next day's start.
-        return week_of(self.day_of(message.time - timedelta(microseconds=1)))
+        day = self.day_of(message.time - timedelta(microseconds=1))
+        return to_date(monday_of(to_day(day)))
 
     @property
     def onset(self) -> date | None:
@@ -107,6 +109,6 @@ class Dossier(msgspec.Struct):
         """Where before ends and after begins: the onset, or failing that the alarm's week."""
         return self.onset or self.alarm_week
 
-
-def week_of(day: date) -> date:
-    return day - timedelta(days=day.weekday())
+    @property
+    def start_week(self) -> date:
+        return to_date(monday_of(to_day(self.start)))

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from driftward.records.drift import WeeklyDrift
-from driftward.reports.dossier import WEEK, Dossier, week_of
+from driftward.reports.dossier import WEEK, Dossier
 from driftward.reports.incident import Figure, Movement
 
 _MOST_MOVEMENTS = 12
@@ -87,7 +87,7 @@ def stated(evidence: dict[str, Any]) -> list[Figure]:
 
 def movements(dossier: Dossier) -> list[Movement]:
     """The features that the alarm names, and then those furthest from their reference."""
-    named, onset_week = dossier.features, week_of(dossier.start)
+    named, onset_week = dossier.features, dossier.start_week
     earlier = [w for w in dossier.weeks if 0 < (onset_week - w.week) / WEEK <= _WEEKS_BEFORE]
     during = [row for row in dossier.weeks if row.week == dossier.evidence_week]
     during.sort(key=lambda w: (w.feature not in named, w.status == "context", -(w.psi or 0)))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from itertools import pairwise
 
-from driftward.reports.dossier import Dossier, week_of
+from driftward.reports.dossier import Dossier
 from driftward.reports.figures import movements, number
 from driftward.reports.incident import Cause, Support
 
@@ -101,7 +101,7 @@ def _one_channel(feature: str, pace: str | None, is_acute: bool) -> Iterator[Cau
 
 def _circumstances(dossier: Dossier) -> Iterator[Cause]:
     """Activity or a covariate that was steady until the onset. A device's age never is."""
-    earlier = [row for row in dossier.weeks if row.week < week_of(dossier.start)]
+    earlier = [row for row in dossier.weeks if row.week < dossier.start_week]
     for moved in movements(dossier):
         distances = [r.ks for r in earlier if r.feature == moved.feature and r.ks is not None]
         was_steady = len(distances) >= _STEADY_WEEKS and max(distances) < _MOVED_KS

@@ -4,9 +4,10 @@ import pytest
 from driftward.config.scan import ScanSettings
 from driftward.events.rows import concatenate
 from driftward.files.reference import read_reference
+from driftward.monitors.clinic.decision import believe
 from driftward.records.clinic import WeeklyEvidence
 from driftward.simulate.clinics import START
-from driftward.times import HOUR, WEEK
+from driftward.times import HOUR, MINUTE, WEEK
 from tests.support.clinics import CUTOFF, HOME, RAISED, Clinic, scans, validation
 
 
@@ -197,3 +198,43 @@ def test_a_case_counts_as_graded_or_as_expected_and_never_as_both(rng, graded_in
     expected = oldest.expected_cases + older.expected_cases + week.expected_cases
     assert week.caught + week.missed == 5
     assert week.pooled_cases == pytest.approx(expected - 5 * is_pooled)
+
+
+@pytest.mark.parametrize("delay", range(5))
+def test_a_grade_takes_the_place_of_its_expected_case_in_the_belief(rng, delay):
+    weeks = [scans(rng, 100, week) for week in range(1, 7)]
+    plain, graded = watched(), watched()
+    for week, rows in enumerate(weeks, 1):
+        graded.grade(rows[:50], week + delay)
+    before, after = (c.feed(*weeks).end(6).rows(WeeklyEvidence)[5] for c in (plain, graded))
+
+    cases = [rows.fields["truth"][:50].sum() for rows in weeks[: 6 - delay]]
+    left = 1 - sum(cases[3:]) / before.pooled_cases  # Weeks 4 to 6 are pooled.
+    assert after.caught + after.missed == sum(cases)
+    assert sum(believe(after)) == pytest.approx(sum(believe(before)) * left + sum(cases), abs=1)
+
+
+def test_with_every_case_graded_the_belief_is_the_grades(rng):
+    rows, clinic = scans(rng, 100), watched()
+    referred = rows.fields["referred"] == 1
+    clinic.grade(rows[referred][:20], week=1, labels=1)
+    clinic.grade(rows[~referred][:10], week=1, labels=1)
+    assert clinic.feed(rows).end(1).weeks[1].belief == pytest.approx(20 / 30, abs=0.01)
+
+
+def test_a_graded_scan_without_a_score_takes_nothing_from_the_pool(rng):
+    rows, clinic = scans(rng, 100), watched()
+    rows.fields["score"][:5] = np.nan
+    clinic.grade(rows[:5], week=1, labels=1)
+    week = clinic.feed(rows).end(1).rows(WeeklyEvidence)[0]
+    assert (week.caught + week.missed, week.pooled_cases) == (5, week.expected_cases)
+
+
+def test_a_grade_is_pooled_by_its_local_week_when_the_clocks_change(rng):
+    """Week 12 ends an hour early, so week 9's last hour is within three weeks of that end."""
+    rows, clinic = weeks_of(rng, 100, range(9, 14)), watched(timezone="Europe/London")
+    rows.time[99] = START + 9 * WEEK - 30 * MINUTE
+    clinic.grade(rows[99:100], week=12, labels=1)
+    pooled = clinic.feed(rows).rows(WeeklyEvidence)[1:4]
+    assert pooled[-1].caught + pooled[-1].missed == 1
+    assert pooled[-1].pooled_cases == pytest.approx(sum(week.expected_cases for week in pooled))

@@ -12,6 +12,10 @@ from scipy.special import betainc
 from driftward.config.clinic import Costs, DriftWatch, Safety
 from driftward.records.clinic import Action, WeeklyEvidence, WeeklyPerformance
 
+# By how many binomial errors a fall must show. A healthy clinic's estimate strays less than half as
+# far as a count of as many cases. Its grades are such a count, and are looked at every week.
+_ERRORS_IF_EXPECTED, _ERRORS_IF_GRADED = 2, 4.5
+
 
 class Belief(NamedTuple):
     """A beta distribution over the catch rate."""
@@ -91,7 +95,7 @@ def _choose(
         return "pull", "the scans have drifted, and the harm at stake exceeds a review's cost"
     cases = evidence.pooled_cases + evidence.caught + evidence.missed
     enough = cases >= safety.least_cases or evidence.cutoff_moved
-    p_fallen = _chance_of_a_fall(belief, evidence.reference_rate, cases, safety)
+    p_fallen = _chance_of_a_fall(evidence, belief, safety)
     if enough and costly and p_fallen >= safety.pull_confidence:
         return "pull", "probably under the standard, and the harm exceeds a review's cost"
     if evidence.cutoff_moved:
@@ -111,12 +115,21 @@ def _choose(
     return "keep", "not shown to be under the standard"
 
 
-def _chance_of_a_fall(belief: Belief, reference: float, cases: float, safety: Safety) -> float:
+def _chance_of_a_fall(evidence: WeeklyEvidence, belief: Belief, safety: Safety) -> float:
     """P(under the standard), unless the case mix alone could explain the gap from the reference.
 
     A model that was validated near or under the standard is held to its own catch rate.
     """
-    sampling_sd = math.sqrt(reference * (1 - reference) / max(cases, 1))
-    if reference - belief.mean < 2 * sampling_sd:
+    reference = evidence.reference_rate
+    if reference - belief.mean < _chance_gap(evidence):
         return 0.0
     return belief.below(min(safety.standard, reference - safety.margin))
+
+
+def _chance_gap(evidence: WeeklyEvidence) -> float:
+    """How far under its reference a healthy clinic's belief may lie, given the cases behind it."""
+    reference, graded = evidence.reference_rate, evidence.caught + evidence.missed
+    cases = max(evidence.pooled_cases + graded, 1)
+    share = graded / cases
+    errors = math.sqrt((1 - share) * _ERRORS_IF_EXPECTED**2 + share * _ERRORS_IF_GRADED**2)
+    return errors * math.sqrt(reference * (1 - reference) / cases)

@@ -12,6 +12,7 @@ from driftward.config.clinic import Safety
 
 _MOST_DRAWN = 2_000  # a sum over more scans than this is drawn from its normal limit
 _UNIFORM_SD = math.sqrt(1 / 12)
+_WIDEST_SD = 0.5  # of any rate
 
 
 class Rate(NamedTuple):
@@ -56,6 +57,19 @@ def pool(weeks: Collection[Rate]) -> Rate:
         return Rate(0.5, _UNIFORM_SD, 0.0)
     mean = sum(week.mean * week.cases for week in weeks) / cases
     return Rate(mean, math.hypot(*(week.sd * week.cases for week in weeks)) / cases, cases)
+
+
+def less_graded(pooled: Rate, graded: int) -> Rate:
+    """The pool without its graded cases, which count as grades. Its weight falls in proportion.
+
+    >>> less_graded(Rate(0.9, 0.05, 40.0), 30)
+    Rate(mean=0.9, sd=0.1, cases=10.0)
+    """
+    if not graded:
+        return pooled
+    left = max(pooled.cases - graded, 0.0)
+    sd = pooled.sd * math.sqrt(pooled.cases / left) if left else _WIDEST_SD
+    return Rate(pooled.mean, min(sd, _WIDEST_SD), left)
 
 
 def weeks_to_pool(by_age: dict[int, Rate], safety: Safety) -> dict[int, Rate]:

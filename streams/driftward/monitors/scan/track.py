@@ -8,7 +8,7 @@ import numpy as np
 from driftward.config.scan import ScanSettings
 from driftward.events.rows import Rows
 from driftward.monitors.clinic.decision import Decision, decide
-from driftward.monitors.clinic.estimate import pool
+from driftward.monitors.clinic.estimate import Rate, less_graded, pool
 from driftward.monitors.clinic.history import CatchHistory, Caught, PastWeek, Reading
 from driftward.monitors.governance.performance import Outcomes, referrals
 from driftward.monitors.judge import Source
@@ -167,14 +167,9 @@ class Track:
         trust: float,
         drifted: bool,
     ) -> WeeklyEvidence:
-        """Grades count by subject, at the catch rate of their scans, as the reference's do.
-
-        A case that is graded while its week is pooled is not also one of the expected cases.
-        """
-        by_age = self.history.pooled(pane.number, week, self._settings)
-        pooled, subjects = pool(by_age.values()), _subjects(graded)
+        """Grades count by subject, at the catch rate of their scans, as the reference's do."""
+        pooled, subjects = self._ungraded_pool(pane.number, week, graded), _subjects(graded)
         caught = round(subjects * float(graded.referred.mean())) if subjects else 0
-        in_pool = graded[np.isin((pane.end - 1 - graded.time) // WEEK, list(by_age))]
         return WeeklyEvidence(
             week=to_date(pane.number),
             monitor=self._source.monitor.name,
@@ -184,7 +179,7 @@ class Track:
             expected_cases=own.estimate.rate.cases,
             pooled_rate=pooled.mean,
             pooled_sd=pooled.sd,
-            pooled_cases=max(pooled.cases - _subjects(in_pool), 0.0),
+            pooled_cases=pooled.cases,
             caught=caught,
             missed=subjects - caught,
             trust=trust,
@@ -194,6 +189,14 @@ class Track:
             specificity=own.reference.specificity,
             prevalence=own.reference.prevalence,
         )
+
+    def _ungraded_pool(self, monday: int, week: PastWeek, graded: Outcomes) -> Rate:
+        """A case counts once: as a grade if it has one, and else as one that its score expects."""
+        by_age = self.history.pooled(monday, week, self._settings)
+        week_of = self._source.windows.calendar.week_of
+        ages = [(monday - week_of(time).number) // 7 for time in graded.time.tolist()]
+        in_pool = np.isin(ages, list(by_age)) & ~np.isnan(graded.score)
+        return less_graded(pool(by_age.values()), _subjects(graded[in_pool]))
 
     def _graded_cases(
         self, pane: Pane, grades: Graded, cutoff: float | None, trust: float

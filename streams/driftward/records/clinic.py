@@ -1,12 +1,17 @@
 """What the clinic monitor finds each week, and the references that it judges by."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from driftward.records.base import Monday, MonitorName, Record, SourceId, doc
 
 # In rising order of concern.
 Action = Literal["keep", "too_few", "no_estimate", "watch", "cannot_verify", "warn", "pull"]
 CutoffSource = Literal["configured", "referrals", "assumed"]
+
+
+def concern(action: Action) -> int:
+    """The higher, the graver."""
+    return get_args(Action).index(action)
 
 
 class WeeklyPerformance(Record):
@@ -49,6 +54,7 @@ class WeeklyEvidence(Record):
     scans: Annotated[int, doc("Scans with a score")]
     referrals: Annotated[int, doc("Those that were referred")]
     expected_cases: Annotated[float, doc("The sum of their calibrated scores")]
+    # The pool leaves out the cases that `caught` and `missed` count, from its size and its weight.
     pooled_rate: Annotated[float, doc("The estimate over recent weeks")]
     pooled_sd: Annotated[float, doc("Its standard deviation")]
     pooled_cases: Annotated[float, doc("The cases expected in those weeks")]

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from datetime import date
 from itertools import groupby
-from typing import get_args
 
 import msgspec
 import sqlalchemy as sa
@@ -12,7 +11,7 @@ from msgspec.structs import replace
 from driftward.config.clinic import Costs
 from driftward.config.scan import ScanSettings
 from driftward.config.sites import Place
-from driftward.records.clinic import Action, WeeklyPerformance
+from driftward.records.clinic import Action, WeeklyPerformance, concern
 from driftward.records.drift import SourceStatus
 from driftward.records.governance import Decision, DriftScore
 from driftward.store import rows
@@ -20,8 +19,6 @@ from driftward.store.histories import History, rows_since
 from driftward.store.listings import ListedSource, Page
 from driftward.store.redeciding import weeks_at
 from driftward.store.schema import table
-
-_CONCERN = get_args(Action)
 
 
 class ClinicWeek(msgspec.Struct):
@@ -100,9 +97,9 @@ def _standing(weeks: list[ClinicWeek]) -> ClinicWeek:
     if len(weeks) == 1 or not latest.performance.partial:
         return latest
     finished = weeks[-2]
-    now, before = (_CONCERN.index(week.performance.decision) for week in (latest, finished))
+    now, before = (concern(week.performance.decision) for week in (latest, finished))
     is_worse = now > before or (latest.cannot_verify and not finished.cannot_verify)
-    return latest if is_worse and now >= _CONCERN.index("cannot_verify") else finished
+    return latest if is_worse and now >= concern("cannot_verify") else finished
 
 
 def _weeks(

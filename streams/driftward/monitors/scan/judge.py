@@ -1,7 +1,7 @@
 """The judge of a clinic: interim looks while a week runs, and a verdict when it ends."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -20,13 +20,12 @@ from driftward.monitors.scan.baseline import WHOLE_WEEK
 from driftward.monitors.scan.golden import Model
 from driftward.monitors.scan.track import Assessment, Track, TrackState
 from driftward.monitors.scan.versions import Versions, versions_of
-from driftward.records.clinic import Action, WeeklyPerformance
+from driftward.records.clinic import WeeklyPerformance, concern
 from driftward.records.drift import Status, WeeklyDrift
 from driftward.times import WEEK, to_date
 from driftward.windows.panes import Pane
 
 DRIFT, HARM, MISSING, UNKNOWN_VERSION = "input_drift", "harm", "missing_data", "unknown_version"
-_ACTIONS: tuple[Action, ...] = get_args(Action)
 
 
 class ScanState(msgspec.Struct):
@@ -167,7 +166,7 @@ class ScanJudge(Judge[ScanState]):
             review = report.governance_review(named, track, found, own_grades, self._settings)
             scored = report.score_rows(site, week, rows[own], track, found) if is_bare else []
             verdicts.append(_Verdict(track, unlearned, found, row, review, scored))
-        verdicts.sort(key=lambda verdict: _concern(verdict.row))
+        verdicts.sort(key=lambda verdict: _precedence(verdict.row))
         return verdicts, report.unknown_version_row(site, rows[unknown]) if unknown.any() else None
 
     def _publish(
@@ -175,7 +174,7 @@ class ScanJudge(Judge[ScanState]):
     ) -> dict[str, Status]:
         """A week has one row in each table: that of the model version of most concern."""
         rows = [verdict.row for verdict in verdicts] + ([unknown] if unknown else [])
-        row = max(reversed(rows), key=_concern, default=None)
+        row = max(reversed(rows), key=_precedence, default=None)
         if row:
             self.source.emit(row)
         if not verdicts:
@@ -266,5 +265,5 @@ class ScanJudge(Judge[ScanState]):
         return TrackState(model.digest, model.cutoff)
 
 
-def _concern(row: WeeklyPerformance) -> tuple[int, int]:
-    return _ACTIONS.index(row.decision), row.scans
+def _precedence(row: WeeklyPerformance) -> tuple[int, int]:
+    return concern(row.decision), row.scans

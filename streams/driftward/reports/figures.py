@@ -1,15 +1,12 @@
-"""By how much things moved: an alarm's evidence under plain names, and its week's features."""
+"""An alarm's evidence as figures under plain names."""
 
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from driftward.records.drift import WeeklyDrift
-from driftward.reports.dossier import WEEK, Dossier
-from driftward.reports.incident import Figure, Movement
+from driftward.reports.incident import Figure
 
-_MOST_MOVEMENTS = 12
-_WEEKS_BEFORE = 4
+_MOST_FEATURES = 12
 
 # In the order shown. Any other key follows, under its own name.
 _LABELS = {
@@ -85,29 +82,11 @@ def stated(evidence: dict[str, Any]) -> list[Figure]:
     return [_figure(key, name, value, unit) for key, name, value in ordered]
 
 
-def movements(dossier: Dossier) -> list[Movement]:
-    """The features that the alarm names, and then those furthest from their reference."""
-    named, onset_week = dossier.features, dossier.start_week
-    earlier = [w for w in dossier.weeks if 0 < (onset_week - w.week) / WEEK <= _WEEKS_BEFORE]
-    during = [row for row in dossier.weeks if row.week == dossier.evidence_week]
-    during.sort(key=lambda w: (w.feature not in named, w.status == "context", -(w.psi or 0)))
-    return [
-        Movement(row.feature, _mean(earlier, row.feature), row.mean, row.psi, row.ks, row.status)
-        for row in during[:_MOST_MOVEMENTS]
-    ]
-
-
-def _mean(weeks: list[WeeklyDrift], feature: str) -> float | None:
-    own = [(w.mean, w.n) for w in weeks if w.feature == feature and w.mean is not None]
-    count = sum(n for _, n in own)
-    return sum(mean * n for mean, n in own) / count if count else None
-
-
 def _flattened(evidence: dict[str, Any]) -> Iterator[tuple[str, str, Any]]:
     """Each value with its key and, where a key holds a value for each feature, that name."""
     for key, value in evidence.items():
         parts = value.items() if isinstance(value, dict) else [("", value)]
-        for name, each in islice(parts, _MOST_MOVEMENTS):
+        for name, each in islice(parts, _MOST_FEATURES):
             known = f"{key} {name}"
             own = (known, "") if known in _LABELS or known in _SAID_ELSEWHERE else (key, name)
             if own[0] not in _SAID_ELSEWHERE and each not in (None, []):

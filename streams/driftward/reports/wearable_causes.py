@@ -5,8 +5,9 @@ from datetime import timedelta
 from itertools import pairwise
 
 from driftward.reports.dossier import Dossier
-from driftward.reports.figures import movements, number
+from driftward.reports.figures import number
 from driftward.reports.incident import Cause, Support
+from driftward.reports.movements import movements
 
 # A change this near the onset coincides with it. A slow drift's onset is known less well.
 _NEAR_SUDDEN, _NEAR_GRADUAL = timedelta(days=2), timedelta(days=14)

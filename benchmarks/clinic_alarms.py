@@ -42,6 +42,14 @@ def raised_in_week_six(rng, count, week):
     return scans(rng, count, week, cutoff=RAISED if week >= 6 else CUTOFF)
 
 
+def blind_from_week_six(rng, count, week):
+    """More cases hide among the low scores, which takes the catch rate to about 0.65."""
+    rows = scans(rng, count, week)
+    hidden = (rows.fields["referred"] == 0) & (rng.random(count) < 0.09) & (week >= 6)
+    rows.fields["truth"][hidden] = 1
+    return rows
+
+
 always_raised = partial(scans, cutoff=RAISED)
 
 CASES = (
@@ -49,7 +57,10 @@ CASES = (
     Case("Stable", 50),
     Case("Stable, with no cut-off configured", 5, configured=None),
     Case("Stable, with one feature", 50, partial(scans, features=1)),
+    Case("Stable, with every scan graded in its week", 5, graded=True),
     Case("Stable, with every scan graded in its week", 50, graded=True),
+    Case("Misses from week 6 that only those grades show", 5, blind_from_week_six, graded=True),
+    Case("Misses from week 6 that only those grades show", 50, blind_from_week_six, graded=True),
     Case("4% of decisions overridden at random", 50, overridden_at_random),
     Case("The two lowest referrals withheld each week", 50, closest_calls_withheld),
     Case("Cut-off raised in week 6", 5, raised_in_week_six),

@@ -1,6 +1,5 @@
 """The driver for `replay` and the demo: rows through the engine, straight into the database."""
 
-import gc
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
@@ -55,7 +54,6 @@ class EmbeddedRun:
                 self._bar.refresh(connection)
                 admitted = dict(self._without_erased(monitor.settings.kind, batch))
                 alarms = apply(connection, monitor, admitted, self._count)
-            gc.collect(1)  # Each watch is a reference cycle, which would keep this commit's rows.
             yield from alarms
 
     def refresh_labelled(self, monitor_names: Iterable[str]) -> None:

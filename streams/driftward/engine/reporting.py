@@ -9,7 +9,9 @@ from driftward.monitors.roles import JUDGED_FEATURES, is_judged
 from driftward.records.drift import Baseline, SourceStatus, Status
 from driftward.stats.tables import add, tabulate
 from driftward.times import DAY, NEVER, to_date, to_datetime
+from driftward.windows.calendar import Calendar
 from driftward.windows.gate import Gate
+from driftward.windows.source_windows import WindowsState
 from driftward.windows.weeks import Week, graver, weekly_rows
 
 # Nearer than this, an unconfirmed jump is more likely a gap in the data than a wrong clock.
@@ -47,22 +49,22 @@ def report_week(
         source.emit(row)
 
 
-def report_baseline(source: Source, reason: str) -> None:
-    windows = source.windows
-    state = windows.reference.state
-    days = [to_date(windows.calendar.day_of(start)) for start in state.starts.values()]
-    rolls = state.origin == "learned" and days
-    source.emit(
-        Baseline(
-            monitor=source.monitor.name,
-            source_id=source.id,
-            version=state.version,
-            time=to_datetime(windows.state.now),
-            reason=reason,
-            frozen=state.frozen,
-            first_day=min(days) if rolls else None,
-            last_day=max(days) if rolls else None,
-        )
+def baseline_row(
+    monitor: str, source_id: str, windows: WindowsState, calendar: Calendar, reason: str
+) -> Baseline:
+    state = windows.reference
+    first_day = last_day = None
+    if state.origin == "learned" and (starts := state.starts.values()):
+        first_day, last_day = (to_date(calendar.day_of(end(starts))) for end in (min, max))
+    return Baseline(
+        monitor=monitor,
+        source_id=source_id,
+        version=state.version,
+        time=to_datetime(windows.now),
+        reason=reason,
+        frozen=state.frozen,
+        first_day=first_day,
+        last_day=last_day,
     )
 
 

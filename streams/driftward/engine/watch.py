@@ -46,12 +46,20 @@ class Watch:
         self._head = head = read_head(parts) or Head(
             STATE_FORMAT, WindowsState(blueprint.new_catalog())
         )
-        monitor, emit = blueprint.monitor, changes.records.append
+        monitor, calendar, emit = blueprint.monitor, blueprint.calendar, changes.records.append
+
+        # Nothing here refers back to the watch, so its state is freed the moment it is dropped.
+        def on_baseline(reason: str) -> None:
+            emit(reporting.baseline_row(monitor.name, source_id, head.windows, calendar, reason))
+
+        def cohort() -> dict[str, str]:
+            return head.windows.pane_cohort.fields
+
         file = blueprint.file_tables(head.windows.catalog)
         self._windows = windows = SourceWindows(
-            monitor.settings, blueprint.calendar, head.windows, parts, file, self._report_baseline
+            monitor.settings, calendar, head.windows, parts, file, on_baseline
         )
-        alarms = AlarmBook(monitor.name, source_id, head.alarms, emit, self._cohort)
+        alarms = AlarmBook(monitor.name, source_id, head.alarms, emit, cohort)
         self.source = Source(monitor, source_id, windows, alarms, parts, emit, ledger)
         self.judges = blueprint.judges(self.source)
 
@@ -238,12 +246,6 @@ class Watch:
             self._head.reported_cohort = cohort.text
             since = to_datetime(pane.start)
             source.emit(CohortChange(source.monitor.name, source.id, since, cohort.fields))
-
-    def _report_baseline(self, reason: str) -> None:
-        reporting.report_baseline(self.source, reason)
-
-    def _cohort(self) -> dict[str, str]:
-        return self._head.windows.pane_cohort.fields
 
     def _pane_of(self, time: int) -> Span:
         return self._blueprint.calendar.pane_of(time, self._blueprint.pane_length)

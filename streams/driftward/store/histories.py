@@ -126,6 +126,6 @@ def _distributions(
         values, seen = (column.tolist() for column in tables.table(position))
         return Counts(values, seen, [texts[value] for value in values] if texts else None)
 
-    reference = ReferenceWindow(windows.reference, parts, None, lambda _: None)
+    reference = ReferenceWindow(windows.reference, parts, None, lambda *_: None)
     is_file = windows.reference.origin == "file"
     return Distributions(counts(reference.tables), counts(windows.current.total(parts)), is_file)

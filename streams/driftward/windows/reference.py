@@ -35,7 +35,7 @@ class ReferenceWindow:
         state: ReferenceState,
         parts: Parts,
         file: FileTables | None,
-        on_change: Callable[[str], None],
+        on_change: Callable[["ReferenceWindow", str], None],
     ) -> None:
         self.state, self._parts, self._file, self._on_change = state, parts, file, on_change
 
@@ -104,4 +104,4 @@ class ReferenceWindow:
     def publish(self, reason: str) -> None:
         self.state.ready = True
         self.state.version += 1
-        self._on_change(reason)
+        self._on_change(self, reason)

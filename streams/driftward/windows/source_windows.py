@@ -2,7 +2,7 @@
 
 from bisect import insort
 from collections.abc import Callable, Iterable, Iterator
-from functools import reduce
+from functools import partial, reduce
 from operator import attrgetter
 
 import msgspec
@@ -48,11 +48,12 @@ class SourceWindows:
         on_baseline: Callable[[str], None],
     ) -> None:
         self.calendar, self.state, self._parts = calendar, state, parts
-        self._sizes, self._on_baseline = settings.windows, on_baseline
+        self._sizes = settings.windows
         self._learns = settings.kind == "wearable"  # A scan monitor's judge fixes its reference.
         self._lateness = micros(settings.lateness)
-        self.reference = ReferenceWindow(state.reference, parts, file, self._reference_changed)
         self.stale_weeks: set[int] = set()
+        on_change = partial(_reference_changed, state.weeks, self.stale_weeks, parts, on_baseline)
+        self.reference = ReferenceWindow(state.reference, parts, file, on_change)
 
     # What judges use
 
@@ -254,14 +255,6 @@ class SourceWindows:
         for window in holders:
             window.enter(self._parts, pane.number)
 
-    def _reference_changed(self, reason: str) -> None:
-        for week in self.state.weeks.values():
-            from_old_file = week.uses_file and self.reference.state.origin == "file"
-            if week.reference_version is None or from_old_file:
-                week.pin(self.reference, self._parts)
-                self.stale_weeks.add(week.monday)
-        self._on_baseline(reason)
-
     def _without_unused_texts(self, rows: Rows) -> Rows:
         unused = ("cohort", "id") if self._learns else ("cohort",)
         fields = {name: column for name, column in rows.fields.items() if name not in unused}
@@ -270,3 +263,19 @@ class SourceWindows:
     @staticmethod
     def _new_pane(span: Span) -> Pane:
         return Pane(*span, RowLog(f"pane/{span.number}"))
+
+
+def _reference_changed(
+    weeks: dict[int, Week],
+    stale_weeks: set[int],
+    parts: Parts,
+    on_baseline: Callable[[str], None],
+    reference: ReferenceWindow,
+    reason: str,
+) -> None:
+    for week in weeks.values():
+        from_old_file = week.uses_file and reference.state.origin == "file"
+        if week.reference_version is None or from_old_file:
+            week.pin(reference, parts)
+            stale_weeks.add(week.monday)
+    on_baseline(reason)

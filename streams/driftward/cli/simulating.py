@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from driftward.cli.output import say, writing
-from driftward.config.common import Kind
-from driftward.config.deployment import Config
+from driftward.config.deployment import Config, Settings
 from driftward.errors import InputError
 from driftward.files.tally import counted
 from driftward.kafka.producer import Publisher
@@ -16,11 +15,13 @@ from driftward.simulate.wearables import Fleet, Injection
 from driftward.times import to_datetime
 
 
-def monitor_of(settings: Config, kind: Kind, named: str | None) -> str:
-    fitting = [name for name, one in settings.monitors.items() if one.kind == kind]
-    if named in fitting or (named is None and len(fitting) == 1):
-        return named or fitting[0]
-    raise InputError(f"Give --monitor a {kind} monitor: {', '.join(fitting) or 'there is none'}.")
+def monitor_of(config: Config, kind: type[Settings], named: str | None) -> str:
+    """Simulated events must not reach a monitor by chance, so the first is no default."""
+    fitting = list(config.monitors_of(kind, named))
+    if len(fitting) != 1:
+        choices = ", ".join(fitting) or "there is none"
+        raise InputError(f"Give --monitor a {kind.kind} monitor: {choices}.")
+    return fitting[0]
 
 
 def parse_fault(text: str, days: int) -> Injection:

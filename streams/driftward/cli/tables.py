@@ -9,7 +9,6 @@ import typer
 
 from driftward.cli.output import say
 from driftward.cli.reading import Many, One, read_options
-from driftward.errors import InputError
 from driftward.files.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -38,12 +37,7 @@ ScanMonitor = Annotated[
 def scan_monitor(config: "Config", name: str | None) -> tuple[str, "ScanSettings"]:
     from driftward.config.scan import ScanSettings
 
-    scans = {key: each for key, each in config.monitors.items() if isinstance(each, ScanSettings)}
-    if name is None:
-        return next(iter(scans.items()), ("scan", ScanSettings()))
-    if name not in scans:
-        raise InputError(f"There is no scan monitor {name!r}; there are: {', '.join(scans)}.")
-    return name, scans[name]
+    return next(iter(config.monitors_of(ScanSettings, name).items()), ("scan", ScanSettings()))
 
 
 def table_options(

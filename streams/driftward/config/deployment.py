@@ -1,6 +1,6 @@
 """The whole configuration: where the services are, and which monitors run."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated, TypeAlias, TypeVar
 
 import msgspec
 from msgspec import Meta
@@ -12,8 +12,10 @@ from driftward.config.notifications import Webhook
 from driftward.config.retention import Retention
 from driftward.config.scan import ScanSettings
 from driftward.config.wearable import WearableSettings
+from driftward.errors import InputError
 
 AnyMonitorSettings: TypeAlias = WearableSettings | ScanSettings
+Settings = TypeVar("Settings", WearableSettings, ScanSettings)
 Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,99}$")]
 
 
@@ -42,6 +44,14 @@ class Config(Section, frozen=True):
         for name, webhook in self.webhooks.items():
             if unknown := set(webhook.monitors or ()) - self.monitors.keys():
                 raise ValueError(f"webhook {name!r} names an unknown monitor, {min(unknown)!r}")
+
+    def monitors_of(self, kind: type[Settings], named: str | None) -> dict[str, Settings]:
+        """Those of this kind, in their order, or only the one that is named."""
+        fitting = {name: each for name, each in self.monitors.items() if isinstance(each, kind)}
+        if named is not None and named not in fitting:
+            others = f"; there are: {', '.join(fitting)}" if fitting else ""
+            raise InputError(f"There is no {kind.kind} monitor {named!r}{others}.")
+        return {name: each for name, each in fitting.items() if named in (None, name)}
 
     def topic_of(self, monitor: str) -> str:
         return self.monitors[monitor].topic or f"{self.topic_prefix}.{monitor}"

@@ -89,16 +89,13 @@ def wearable(
 def _wearable_monitor(config: "Config", wanted: str | None) -> tuple[str, "WearableSettings"]:
     from driftward.config.wearable import WearableSettings
 
-    for name, settings in config.monitors.items():
-        if isinstance(settings, WearableSettings) and wanted in (None, name):
-            if not settings.learns_by_day:
-                raise InputError(
-                    f"A backtest needs day panes and a learned reference: {name!r} differs."
-                )
-            return name, settings
-    raise InputError(
-        f"The configuration has no wearable monitor{f' {wanted!r}' if wanted else ''}."
-    )
+    for name, settings in config.monitors_of(WearableSettings, wanted).items():
+        if not settings.learns_by_day:
+            raise InputError(
+                f"A backtest needs day panes and a learned reference: {name!r} differs."
+            )
+        return name, settings
+    raise InputError("The configuration has no wearable monitor.")
 
 
 def _devices(

@@ -60,6 +60,8 @@ def simulate(
         write_golden,
     )
     from driftward.config.loading import load_config
+    from driftward.config.scan import ScanSettings
+    from driftward.config.wearable import WearableSettings
     from driftward.simulate.clinics import simulate_clinics
     from driftward.simulate.wearable_faults import FAULTS
     from driftward.simulate.wearables import Fleet
@@ -76,8 +78,8 @@ def simulate(
         if fault:
             raise InputError("--fault is for the fleet. The clinics come with their own faults.")
         network = simulate_clinics(seed, start=first_day * DAY)
-        send_clinics(settings, monitor_of(settings, "scan", monitor), network)
+        send_clinics(settings, monitor_of(settings, ScanSettings, monitor), network)
     else:
         faults = tuple(parse_fault(text, days) for text in fault or ())
         fleet = Fleet(devices, days, every, seed, faults, scores, first_day=first_day)
-        send_fleet(settings, monitor_of(settings, "wearable", monitor), fleet)
+        send_fleet(settings, monitor_of(settings, WearableSettings, monitor), fleet)

@@ -3,8 +3,9 @@
 import logging
 import re
 import ssl
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from socket import socket
 from typing import Any, TypeVar
 
 from kafka.errors import (
@@ -13,6 +14,7 @@ from kafka.errors import (
     RequestTimedOutError,
     SaslAuthenticationFailedError,
 )
+from kafka.net import KafkaNetClient, KafkaNetSocket
 
 from driftward.config.deployment import Config
 from driftward.config.kafka import KafkaSettings
@@ -67,6 +69,7 @@ def client_options(config: Config) -> dict[str, Any]:
     options = {
         "bootstrap_servers": bootstrap_servers(config),
         "client_id": "driftward",
+        "proxy_url": "direct://",  # selects `_DirectSocket`
         "reconnect_backoff_max_ms": 1_000,  # The default would hold alarms back after an outage.
         "security_protocol": f"SASL_{protocol}" if settings.sasl else protocol,
         "ssl_context": tls_context(settings),
@@ -80,18 +83,17 @@ def client_options(config: Config) -> dict[str, Any]:
     return options
 
 
-def connect(kind: type[Client], config: Config, **options: Any) -> Client:
+def connect(kind: Callable[..., Client], config: Config, **options: Any) -> Client:
     """A kafka-python producer, consumer or admin client; or one line on why there is none."""
     options = client_options(config) | {"bootstrap_timeout_ms": 5_000} | options
-    # Made in two steps, since one that fails to connect leaves its thread and sockets open.
-    client = kind.__new__(kind)
-    with reaching(config):
-        try:
-            kind.__init__(client, **options)
-        except BaseException:
-            if network := getattr(client, "_client", None):
-                network.close()
-            raise
+    # A client that fails to connect leaves its thread and sockets open.
+    with reaching(config), ExitStack() as on_failure:
+
+        def network(**settings: Any) -> Any:
+            return on_failure.enter_context(closing(KafkaNetClient(**settings)))
+
+        client = kind(kafka_client=network, **options)
+        on_failure.pop_all()
     return client
 
 
@@ -118,6 +120,20 @@ def reaching(config: Config) -> Iterator[None]:
     finally:
         logger.removeHandler(causes)
         logger.propagate = propagated
+
+
+class _DirectSocket(KafkaNetSocket):  # type: ignore[misc]
+    """kafka-python leaves a refused socket to the garbage collector, which a worker seldom runs."""
+
+    SCHEMES = ("direct",)
+
+    async def sock_connect(self, net: Any, sock: socket, *args: Any, **kwargs: Any) -> socket:
+        try:
+            await super().sock_connect(net, sock, *args, **kwargs)
+        except BaseException:
+            sock.close()
+            raise
+        return sock
 
 
 class _Causes(logging.Handler):

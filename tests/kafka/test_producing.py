@@ -21,7 +21,7 @@ READING = {"device_id": "w", "time": "2026-03-02T08:15:00Z", "values": {"hr": 62
 PAYLOAD = msgspec.json.encode(READING)
 SCREEN = Screen(Config())
 SCALARS = st.sampled_from(
-    [None, True, -1, 0, 2, 1.5, 3e13, 1e15, 1e200, 2**64, "", "a", "\0", "a" * 300]
+    [None, True, -1, 0, 2, 1.5, 3e13, 2.2e14, 2.3e14, 1e15, 1e200, 2**64, "", "a", "\0", "a" * 300]
 ) | st.sampled_from(["2026-03-02", "1899-12-31T23:00Z", "9999-01-01", "2026-03-02t08:15:00z"])
 ANYTHING = SCALARS | st.lists(SCALARS, max_size=2) | st.dictionaries(st.text("a\0"), SCALARS)
 FIELDS = st.sampled_from([*READING, "cohort", "score", "flagged", "id", "resourceType"])

@@ -16,6 +16,7 @@ from driftward.times import DAY, SECOND, to_datetime, to_micros
 FIRST_MILLISECONDS = 1e11  # As seconds this is the year 5138; as milliseconds, 1973.
 EARLIEST = to_micros(datetime.fromisoformat("1900-01-01T00:00Z"))
 LATEST = to_micros(datetime.fromisoformat("9000-01-01T00:00Z"))
+_INNER_YEARS = range(to_datetime(EARLIEST).year + 1, to_datetime(LATEST).year - 1)
 _FEWEST_FOR_ARROW = 100
 _LAST_EXACT_SECOND = 2**33  # From the year 2242 on, a float cannot hold microseconds.
 
@@ -32,6 +33,16 @@ def event_times(times: Sequence[Any], zone: tzinfo) -> Ints:
     if len(micros) and not EARLIEST <= micros.min() <= micros.max() < LATEST:
         raise RefusedError(Reason.BAD_TIME, "`time` is not between the years 1900 and 9000")
     return micros
+
+
+def is_surely_a_time(time: Any) -> bool:
+    """A quick test of one text or number, which `event_times` then takes in any zone."""
+    if not isinstance(time, str):
+        return bool(0 <= time * 1_000 < LATEST - DAY)
+    try:
+        return datetime.fromisoformat(time).year in _INNER_YEARS
+    except ValueError:
+        return False
 
 
 def _from_epoch(numbers: Floats) -> Ints:

@@ -3,29 +3,17 @@
 Decoding one event into columns takes many times as long, and is needed only for the rest.
 """
 
-from datetime import datetime
-from typing import Annotated
-
 import msgspec
-from msgspec import Meta
 
 from driftward import limits
-from driftward.events.messages import CohortFields, Flag, Id, Number, Text, Value
+from driftward.events.messages import WearableEvent
 from driftward.events.parsing import parse
 from driftward.events.refusals import RefusedError
-
-_YEARS = range(1970, 3000)  # well within those allowed, in any zone
-_LAST_MILLISECOND = 3e13
+from driftward.events.timestamps import is_surely_a_time
 
 
-class _PlainReading(msgspec.Struct, gc=False, forbid_unknown_fields=True):
-    device_id: Id
-    time: str | Annotated[float, Meta(ge=0, le=_LAST_MILLISECOND)]
-    values: Annotated[dict[Text, Value], Meta(min_length=1, max_length=limits.FEATURES_PER_SOURCE)]
-    cohort: CohortFields | None = None
-    score: Number | None = None
-    flagged: Flag = None
-    id: Id | None = None
+class _PlainReading(WearableEvent, forbid_unknown_fields=True):
+    """Other fields may make it a document of some standard."""
 
 
 _decoder = msgspec.json.Decoder(_PlainReading)
@@ -33,7 +21,10 @@ _decoder = msgspec.json.Decoder(_PlainReading)
 
 def is_plain_reading(payload: bytes) -> bool:
     try:
-        time = parse(payload, _decoder).time
-        return not isinstance(time, str) or datetime.fromisoformat(time).year in _YEARS
-    except (RefusedError, ValueError):
+        event = parse(payload, _decoder)
+    except RefusedError:
         return False
+    if not event.values or len(event.values) > limits.FEATURES_PER_SOURCE:
+        return False
+    has_columns = list in map(type, (*msgspec.structs.astuple(event), *event.values.values()))
+    return not has_columns and is_surely_a_time(event.time)

@@ -11,19 +11,22 @@ from driftward.worker.shards import EventShard
 
 LONG_TURN = 0.4  # seconds
 _SHORT_TURN = 0.1
-_READING = 0.05
+_LONG_READING, _READING, _SHORT_READING = 0.4, 0.1, 0.05
 _NO_PAUSE = 0.002  # Heartbeats and signals still get through.
 
 
 def seconds_of_work(shards: Sequence[EventShard], now: float, *, is_quiet: bool) -> float:
-    is_live = not (is_quiet or any(is_far_behind(shard, now) for shard in shards))
-    return _SHORT_TURN if is_live else LONG_TURN
+    return LONG_TURN if is_quiet or _is_catching_up(shards, now) else _SHORT_TURN
 
 
 def seconds_of_pause(
     shards: Sequence[EventShard], now: float, *, is_quiet: bool, has_more: bool
 ) -> float:
     if not has_more:
-        return seconds_of_work(shards, now, is_quiet=False)
+        return _LONG_READING if _is_catching_up(shards, now) else _READING
     is_urgent = any(each > Urgency.CALM for shard in shards for each in shard.closing.values())
-    return _NO_PAUSE if is_urgent or is_quiet else _READING
+    return _NO_PAUSE if is_urgent or is_quiet else _SHORT_READING
+
+
+def _is_catching_up(shards: Sequence[EventShard], now: float) -> bool:
+    return any(is_far_behind(shard, now) for shard in shards)

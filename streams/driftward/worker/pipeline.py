@@ -115,7 +115,7 @@ class Pipeline:
             self._bar.refresh(connection)
             self.stored = offsets.by_partition(rows.fetch(connection, Offset))
             parked = find_parked(connection, self.event_shards)
-        self._settle_homes()
+        self.settle_homes()
         engines = {name: station.engine for name, station in self.stations.items()}
         due = due_inboxes(self.event_shards, engines, now, everything=everything)
         errands = with_releases(due, parked)
@@ -166,7 +166,6 @@ class Pipeline:
             self.stations[name].load([each for each in errands if each.shard.monitor == name])
 
     def _store(self, works: Mapping[str, Work]) -> None:
-        self._settle_homes()
         parked = [
             parking.park(shard, source_id, self.stations[shard.monitor].homes.get(source_id) or 0)
             for shard in self.event_shards
@@ -216,7 +215,8 @@ class Pipeline:
             shard.stored, shard.rejected = offset, []
             metrics.lag.labels(*shard.partition).set(offset.end_offset - offset.next_offset)
 
-    def _settle_homes(self) -> None:
+    def settle_homes(self) -> None:
+        """No commit may move past a message that was read since the last call."""
         for shard in self.event_shards:
             partitions = sum(topic == shard.partition[0] for topic, _ in self.stored)
             settle_homes(shard, self.stations[shard.monitor], partitions)

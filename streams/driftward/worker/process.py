@@ -34,9 +34,10 @@ def run_worker(config: Config, metrics_host: str, metrics_port: int | None) -> N
     ensure_topics(config)
     database.limit_idle_transactions(max(2 * config.kafka.session_timeout, 10))
     with admin_client(config) as admin:
-        monitors = _wait_until_set_up(database, config, admin)
-        worker = _Worker(config, database, admin, monitors)
-        port = serve_health(worker.health, metrics_host, metrics_port)
+        health = Health()
+        monitors = _wait_until_set_up(database, config, admin, health)
+        worker = _Worker(config, database, admin, monitors, health)
+        port = serve_health(health, metrics_host, metrics_port)
         log.info("Reading %s from %s.", ", ".join(input_topics(config)), config.broker)
         log.info("Writing to %s; alarms go to %s.", database.name, config.alarms_topic)
         log.info("Metrics and health checks are at http://%s:%d/metrics.", metrics_host, port)
@@ -46,24 +47,33 @@ def run_worker(config: Config, metrics_host: str, metrics_port: int | None) -> N
         asyncio.new_event_loop().run_until_complete(worker.run())
 
 
-def _wait_until_set_up(database: Database, config: Config, admin: Any) -> list[Monitor]:
+def _wait_until_set_up(
+    database: Database, config: Config, admin: Any, health: Health
+) -> list[Monitor]:
     """Both services have answered once, so a failure now is an outage and not a wrong address."""
     while True:
         try:
             survey_topics(database, config, admin)
-            return start_monitors(database, config)
+            monitors = start_monitors(database, config)
         except UnreachableError as error:
-            log.warning("%s. Retrying.", str(error).rstrip("."))
+            health.failed("set-up", error)
             time.sleep(1)
+        else:
+            health.works("set-up")
+            return monitors
 
 
 class _Worker:
     def __init__(
-        self, config: Config, database: Database, admin: Any, monitors: list[Monitor]
+        self,
+        config: Config,
+        database: Database,
+        admin: Any,
+        monitors: list[Monitor],
+        health: Health,
     ) -> None:
         self._config, self._database, self._admin = config, database, admin
-        self.health = Health()
-        self._monitors = monitors
+        self._monitors, self._health = monitors, health
         publisher = Publisher(config)
         self._outbox = Job("outbox", 0.5, lambda: publisher.publish_alarms(database))
         self._survey = Job("broker check", 3, self._check_topics)
@@ -79,7 +89,7 @@ class _Worker:
             self._loop.add_signal_handler(ending, self._stopping.set)
         threading.Thread(target=rehearse, args=(self._monitors,), daemon=True).start()
         app = build_app(self._config)
-        rounds = Rounds(self._config, self._pipeline, app.consumer, self.health)
+        rounds = Rounds(self._config, self._pipeline, app.consumer, self._health)
         app.consumer.on_out_of_range(self._survey.wake.set)
         add_agents(app, self._config, rounds.take)
 
@@ -94,7 +104,7 @@ class _Worker:
         app.on_rebalance_complete.connect(on_assigned)
         app.on_partitions_revoked.connect(on_revoked)
         for job in self._outbox, self._survey, *database_jobs(self._database, self._config):
-            job.start(self.health)
+            job.start(self._health)
 
         async def run_faust() -> None:
             await app.start()

@@ -117,6 +117,7 @@ class Rounds:
         if self._barrier is None or not self._barrier.positions.keys() & pipeline.event_shards:
             positions = {shard: shard.position for shard in pipeline.event_shards}
             ends = await self._consumer.end_offsets(p for p in pipeline.stored if p[0] == topic)
+            pipeline.settle_homes()  # Reading went on meanwhile.
             if ends is None:
                 return False
             self._barrier = _Barrier(ends, positions)

@@ -109,10 +109,10 @@ class EventShard(Shard):
         self.cleared = self.position  # The labels sent before earlier offsets are all stored.
 
     def next_offset(self, done: Container[object]) -> int:
-        firsts = [inbox.offsets[0] for inbox in self.inboxes.values() if inbox not in done]
-        for inbox in self.inboxes.values():
-            if inbox in done:
-                firsts += inbox.offsets[inbox.between(self.cleared, self.position)][:1]
+        firsts = [
+            self._first_uncleared(inbox) if inbox in done else inbox.offsets[0]
+            for inbox in self.inboxes.values()
+        ]
         return min(firsts, default=self.position)
 
     def take_stock(self) -> None:
@@ -140,6 +140,10 @@ class EventShard(Shard):
         if inbox.offsets:  # What is left has only just come.
             self.inboxes[key], inbox.since = inbox, time.time()
             self.grown.add(inbox)
+
+    def _first_uncleared(self, inbox: Inbox) -> int:
+        uncleared = inbox.offsets[inbox.between(self.cleared, self.position)]
+        return uncleared[0] if uncleared else self.position
 
     def _route(self, records: Sequence[KafkaRecord], now: float) -> None:
         find_inbox, read_header = self.inboxes.get, self.decoder.read_header

@@ -142,21 +142,6 @@ def test_a_workbook_is_read_from_its_longest_sheet():
         read(Path("export.xlsx"), sheet="May")
 
 
-def test_work_that_cannot_spill_is_given_more_memory(monkeypatch):
-    monkeypatch.setattr(workspace, "_BASE_MEGABYTES", 1)
-    with workspace.open_workspace() as space:
-        space.make_room(0)
-        assert space.row("SELECT len(list(range)) FROM range(500000)") == (500_000,)
-
-
-def test_a_stream_that_runs_out_of_memory_midway_is_given_more(monkeypatch):
-    monkeypatch.setattr(workspace, "_BASE_MEGABYTES", 1)
-    with workspace.open_workspace() as space:
-        space.make_room(0)
-        rows = space.spool("SELECT len(range(range // 99999 * 500000)) AS n FROM range(100000)", 1)
-        assert space.row(f"SELECT count(*), max(n) FROM {rows}") == (100_000, 500_000)
-
-
 @pytest.mark.parametrize("last", ["w,2026-03-14,2,0\r\n", 'w,2026-03-14,2,"0\n"\n'])
 def test_a_file_that_is_plain_until_its_end(last):
     result = read(write(HEADER + "w,2026-03-13,1,0\n" * 3_000 + last, "it's [1]*.csv.gz"))

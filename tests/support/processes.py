@@ -66,6 +66,9 @@ class Process:
         self._child.terminate()
         return self.exit_code(timeout)
 
+    def send_signal(self, number):
+        self._child.send_signal(number)
+
     def freeze(self):
         self._child.send_signal(signal.SIGSTOP)
 

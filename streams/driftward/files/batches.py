@@ -48,7 +48,7 @@ class SharedColumns:
         """With each row's numbers side by side, so that sorting moves them as one."""
         if not self._numbers:
             return batch
-        matrix = np.array([as_numpy(batch[column]) for column in self._numbers]).T.copy()
+        matrix = np.column_stack([as_numpy(batch[column]) for column in self._numbers])
         numbers = pa.FixedSizeListArray.from_arrays(as_arrow(matrix), len(self._numbers))
         return batch.drop_columns(self._numbers).append_column("numbers", numbers)
 

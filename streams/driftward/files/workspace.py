@@ -3,8 +3,9 @@
 import errno
 import itertools
 import os
-import tempfile
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ import duckdb
 
 from driftward.errors import DriftwardError, InputError
 from driftward.files.arrow import write_parquet
+from driftward.files.scratch import private_folder
 
 T = TypeVar("T")
 
@@ -27,9 +29,9 @@ _CELLS_A_BATCH = 1_000_000
 
 
 class Workspace:
-    def __init__(self, database: duckdb.DuckDBPyConnection, folder: Path) -> None:
+    def __init__(self, database: duckdb.DuckDBPyConnection, folder: Path, helper: Executor) -> None:
         self.database = database
-        self._folder = folder
+        self._folder, self._helper = folder, helper
         self._serial = itertools.count()
         self._megabytes = _BASE_MEGABYTES
 
@@ -73,6 +75,13 @@ class Workspace:
                 raise duckdb.OutOfMemoryException(str(error)) from error
             raise
 
+    def ahead(self, items: Iterator[T], count: int) -> Iterator[T]:
+        """The same items, none of them None, of which another thread keeps `count` ready."""
+        coming = deque(self._helper.submit(next, items, None) for _ in range(count))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(self._helper.submit(next, items, None))
+            yield item
+
     def drop(self, name: str) -> None:
         self.database.execute(f"DROP TABLE {name}")
 
@@ -103,7 +112,7 @@ class Workspace:
 
 @contextmanager
 def open_workspace() -> Iterator[Workspace]:
-    with tempfile.TemporaryDirectory(prefix="driftward-") as folder:
+    with private_folder() as folder:
         settings: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
@@ -111,13 +120,13 @@ def open_workspace() -> Iterator[Workspace]:
             # Its time grows with the square of the columns, and the queries repeat no work.
             "disabled_optimizers": "common_subexpressions",
             "python_enable_replacements": False,
-            "temp_directory": folder,
+            "temp_directory": str(folder),
             "threads": _THREADS,
         }
-        with duckdb.connect(config=settings) as database:
+        with duckdb.connect(config=settings) as database, ThreadPoolExecutor(1) as helper:
             database.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
             try:
-                yield Workspace(database, Path(folder))
+                yield Workspace(database, folder, helper)
             except (duckdb.OutOfMemoryException, OSError) as error:
                 if not _is_out_of_room(error):
                     raise

@@ -33,7 +33,7 @@ def write(connection: sa.Connection, records: Iterable[Record], *, replace: bool
             if connection.dialect.name == "postgresql":
                 connection.execute(statement, {"rows": _encoder.encode(some).decode()})
             else:
-                connection.execute(statement, list(map(msgspec.structs.asdict, some)))
+                connection.exec_driver_sql(_sqlite_text(statement), _bound(connection, kind, some))
 
 
 def select(kind: type[Record], /, **equal: object) -> sa.Select[Any]:
@@ -82,6 +82,23 @@ def _upsert(kind: type[Record], dialect: str, replace: bool) -> sa.Insert:
     if replace and changing:
         return insert.on_conflict_do_update(index_elements=kind.key, set_=changing)
     return insert.on_conflict_do_nothing(index_elements=kind.key)
+
+
+@cache
+def _sqlite_text(statement: sa.Insert) -> str:
+    return str(statement.compile(dialect=sqlite.dialect()))
+
+
+def _bound(
+    connection: sa.Connection, kind: type[Record], records: list[Record]
+) -> list[tuple[Any, ...]]:
+    """Cells as the driver takes them. By column, this takes a third of SQLAlchemy's time by row."""
+    dialect, columns = connection.dialect, zip(*map(msgspec.structs.astuple, records), strict=True)
+    binders = (each.type.dialect_impl(dialect).bind_processor(dialect) for each in table(kind).c)
+    bound = (
+        map(bind, cells) if bind else cells for bind, cells in zip(binders, columns, strict=True)
+    )
+    return list(zip(*bound, strict=True))
 
 
 def _rows_from_json(target: sa.Table) -> sa.Select[Any]:

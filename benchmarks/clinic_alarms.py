@@ -43,7 +43,7 @@ def raised_in_week_six(rng, count, week):
 
 
 def blind_from_week_six(rng, count, week):
-    """More cases hide among the low scores, which takes the catch rate to about 0.65."""
+    """More cases hide among the low scores, which takes the catch rate to 0.67."""
     rows = scans(rng, count, week)
     hidden = (rows.fields["referred"] == 0) & (rng.random(count) < 0.09) & (week >= 6)
     rows.fields["truth"][hidden] = 1

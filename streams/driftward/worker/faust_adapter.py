@@ -23,6 +23,8 @@ from faust.types.tuples import ConsumerMessage
 from driftward.worker.batches import Batch, Partition
 
 _SECONDS_BETWEEN_EMPTY_BATCHES = 0.25
+# A record ends a fetch's wait at once, but every other request to that broker waits with it.
+_BUSY_FETCH_MS, _IDLE_FETCH_MS = 25, 100
 
 
 class BatchSchema(faust.Schema[None, Batch]):
@@ -46,8 +48,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
     def _create_worker_consumer(self, transport: Any) -> Any:
         consumer = super()._create_worker_consumer(transport)
         consumer._isolation_level = "read_committed"
-        # While a fetch waits on idle partitions, so does every other request to that broker.
-        consumer._fetch_max_wait_ms = 25
+        consumer._fetch_max_wait_ms = _BUSY_FETCH_MS
         return consumer
 
     async def on_start(self) -> None:
@@ -83,6 +84,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
         except OffsetOutOfRangeError:
             self.on_out_of_range()
             await asyncio.sleep(1)
+        consumer._fetcher._fetch_max_wait_ms = _BUSY_FETCH_MS if fetched else _IDLE_FETCH_MS
         if time.monotonic() - self._last_empty_batches >= _SECONDS_BETWEEN_EMPTY_BATCHES:
             self._last_empty_batches = time.monotonic()
             fetched = dict.fromkeys(wanted, ()) | fetched

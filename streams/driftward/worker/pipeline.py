@@ -60,10 +60,16 @@ class Pipeline:
         self.claims = Claims()
         self.shards: dict[Partition, Shard] = {}
         self.stored: dict[Partition, Offset] = {}  # of every partition, as of this round
+        self._has_parked = False
 
     @property
     def event_shards(self) -> list[EventShard]:
         return [shard for shard in self.shards.values() if isinstance(shard, EventShard)]
+
+    @property
+    def is_idle(self) -> bool:
+        """No message waits for the engine."""
+        return not (self._has_parked or any(shard.inboxes for shard in self.event_shards))
 
     def drop_all(self) -> None:
         self.shards.clear()
@@ -115,6 +121,7 @@ class Pipeline:
             self._bar.refresh(connection)
             self.stored = offsets.by_partition(rows.fetch(connection, Offset))
             parked = find_parked(connection, self.event_shards)
+        self._has_parked = bool(parked)
         self.settle_homes()
         engines = {name: station.engine for name, station in self.stations.items()}
         due = due_inboxes(self.event_shards, engines, now, everything=everything)

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -38,6 +39,7 @@ class Rounds:
         self._config, self._pipeline = config, pipeline
         self._consumer, self._health = consumer, health
         self._turn = asyncio.Lock()
+        self._news = asyncio.Event()  # since the last round began
         self._seeks: dict[Partition, int | None] = {}
         self._barrier: _Barrier | None = None
         self._is_quiet = False
@@ -51,6 +53,7 @@ class Rounds:
                 self._seeks[batch.partition] = shard.position
             elif batch.records:
                 self._is_quiet, self._last_record = False, time.monotonic()
+                self._news.set()
             elif time.monotonic() - self._last_record > _SECONDS_UNTIL_QUIET:
                 self._is_quiet = all(s.position >= s.end for s in self._pipeline.event_shards)
 
@@ -59,6 +62,7 @@ class Rounds:
             self._pipeline.drop_all()
             self._pipeline.claims = Claims(partitions)
             self._health.in_group = True
+            self._news.set()
 
     async def checkpoint(self) -> None:
         """Store what a few seconds allow, and let go of every partition."""
@@ -72,8 +76,16 @@ class Rounds:
     async def forever(self) -> None:
         while True:
             async with self._turn:
+                self._news.clear()
                 pause = await self._guarded_round(last=False)
             await asyncio.sleep(pause)
+            if self._is_quiet and self._pipeline.is_idle:
+                await self._rest(_SECONDS_BETWEEN_COMMITS - pause)
+
+    async def _rest(self, seconds: float) -> None:
+        """Even an idle worker commits, since others wait to hear how far it has read."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._news.wait(), seconds)
 
     async def _guarded_round(self, last: bool) -> float:
         """Gives the seconds until the next round."""

@@ -10,10 +10,11 @@ import numpy as np
 from benchmarks.harness.report import show
 from driftward.config.scan import ScanSettings
 from driftward.monitors.scan.golden import prepare_golden
-from tests.support.clinics import CUTOFF, RAISED, Clinic, scans, validation
+from tests.support.clinics import CUTOFF, RAISED, Clinic, chosen_for_grading, scans, validation
 
 SEEDS = range(1000, 1200)
 WEEKS = 20
+ALL, REFERRED, UNREFERRED, AUDITED = (1, 1), (1, 0), (0, 1), (1, 0.1)
 
 
 class Case(NamedTuple):
@@ -21,7 +22,7 @@ class Case(NamedTuple):
     scans_a_week: int
     make_week: Callable = scans
     configured: float | None = CUTOFF
-    graded: bool = False
+    graded: tuple[float, float] = (0, 0)  # the shares of referred scans and of the others
 
 
 def overridden_at_random(rng, count, week):
@@ -57,10 +58,16 @@ CASES = (
     Case("Stable", 50),
     Case("Stable, with no cut-off configured", 5, configured=None),
     Case("Stable, with one feature", 50, partial(scans, features=1)),
-    Case("Stable, with every scan graded in its week", 5, graded=True),
-    Case("Stable, with every scan graded in its week", 50, graded=True),
-    Case("Misses from week 6 that only those grades show", 5, blind_from_week_six, graded=True),
-    Case("Misses from week 6 that only those grades show", 50, blind_from_week_six, graded=True),
+    Case("Stable, with every scan graded in its week", 5, graded=ALL),
+    Case("Stable, with every scan graded in its week", 50, graded=ALL),
+    Case("Misses from week 6 that only those grades show", 5, blind_from_week_six, graded=ALL),
+    Case("Misses from week 6 that only those grades show", 50, blind_from_week_six, graded=ALL),
+    Case("Stable, with only referred scans graded", 50, graded=REFERRED),
+    Case("Stable, with only unreferred scans graded", 50, graded=UNREFERRED),
+    Case("Stable, with referred scans and a tenth of the rest graded", 200, graded=AUDITED),
+    Case(
+        "Misses from week 6 that only those grades show", 200, blind_from_week_six, graded=AUDITED
+    ),
     Case("4% of decisions overridden at random", 50, overridden_at_random),
     Case("The two lowest referrals withheld each week", 50, closest_calls_withheld),
     Case("Cut-off raised in week 6", 5, raised_in_week_six),
@@ -76,8 +83,8 @@ def row(case):
     for seed in SEEDS:
         rng, clinic = np.random.default_rng(seed), Clinic(goldens=goldens)
         weeks = [case.make_week(rng, case.scans_a_week, week) for week in range(1, WEEKS + 1)]
-        for week, rows in enumerate(weeks if case.graded else [], 1):
-            clinic.grade(rows, week)
+        for week, rows in enumerate(weeks, 1):
+            clinic.grade(chosen_for_grading(rng, rows, *case.graded), week)
         clinic.feed(*weeks).end(WEEKS)
         first_weeks += [week for week, _, severity in clinic.story if severity != "info"][:1]
         moves += any("cutoff" in alarm.evidence for alarm in clinic.alarms)

@@ -30,11 +30,11 @@ def alarm_named(database):
 
 @pytest.fixture
 def incident_of():
-    """The report on a source's first warning or worse."""
+    """The report on a source's first warning or worse, if it has one."""
 
     def gather(database, source_id, **equal):
         alarms = stored(database, Alarm, source_id=source_id, **equal)
-        first = min((a for a in alarms if a.severity != "info"), key=lambda a: a.raised_at)
+        first = min(alarms, key=lambda a: (a.severity == "info", a.raised_at))
         with database.read() as connection:
             return gather_incident(connection, first.alarm_id)
 

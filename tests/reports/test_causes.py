@@ -134,6 +134,17 @@ def test_a_version_that_starts_with_the_week_is_dated_to_it_and_named_once(datab
     ]
 
 
+def test_skewed_grades_are_not_put_down_to_the_equipment(database, incident_of):
+    rows = concatenate([scans(np.random.default_rng(week), 200, week) for week in (1, 2)])
+    referred, known = rows[rows.fields["referred"] == 1].fields, to_datetime(START + 6 * DAY)
+    graded = zip(referred["id"], map(int, referred["truth"]), strict=True)
+    with database.write() as connection:
+        write(connection, [Label("scan", "leeds", id, "", known, label) for id, label in graded])
+    feed(database, "leeds", rows, Monitor("scan", ScanSettings(cutoff=CUTOFF), validation()))
+    (cause,) = incident_of(database, "leeds").causes
+    assert cause.evidence.startswith("100% of the graded scans were referred")
+
+
 def test_an_escalated_alarm_shows_the_week_of_its_evidence(database, incident_of):
     rng = np.random.default_rng(0)
     weeks = [scans(rng, 90, week, features=20) for week in range(1, 6)]

@@ -43,6 +43,11 @@ def scans(rng, count, week=1, *, features=0, width=0, cutoff=CUTOFF, cases=HOME,
     return Rows(times, names, rng.normal(size=(features, count)), fields=own)
 
 
+def chosen_for_grading(rng, rows, share_of_referred, share_of_others):
+    shares = np.where(rows.fields["referred"], share_of_referred, share_of_others)
+    return rows[rng.random(len(rows)) < shares]
+
+
 def reference_of(rows):
     return Reference(rows, rows.fields["truth"])
 

@@ -53,6 +53,11 @@ class ScanSettings(MonitorSettings, frozen=True, kw_only=True, tag="scan"):
             return self.models
         return {self.model_version or UNVERSIONED: own, **self.models}
 
+    @property
+    def weeks_of_grades(self) -> int:
+        """The age of the oldest scans whose grades count."""
+        return max(self.governance.label_weeks, self.safety.longest_pool_weeks)
+
     def with_model_paths(self, locate: Callable[[str | None], str | None]) -> Self:
         models = {
             version: replace(model, reference=locate(model.reference))

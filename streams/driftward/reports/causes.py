@@ -14,6 +14,9 @@ def rank_causes(dossier: Dossier) -> list[Cause]:
 
 
 def _causes(dossier: Dossier) -> Iterator[Cause]:
+    if skew := dossier.evidence.get("grades"):
+        yield clinic_causes.skewed_grading(**skew)
+        return  # The alarm is about nothing else.
     yield from fleet_causes.causes(dossier)
     if dossier.kind == "scan":
         yield from clinic_causes.causes(dossier)

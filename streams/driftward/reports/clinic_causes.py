@@ -44,6 +44,15 @@ def causes(dossier: Dossier) -> Iterator[Cause]:
         yield _missed_cases(dossier)
 
 
+def skewed_grading(graded: int, referred: int, usual_share: float) -> Cause:
+    return Cause(
+        "Scans are chosen for grading by whether they were referred",
+        "strong",
+        f"{referred / graded:.0%} of the graded scans were referred, and {usual_share:.0%} of all.",
+        "Ask the clinic how scans are chosen, and for a random sample of both kinds.",
+    )
+
+
 def _changed_mix(groups: list[ScanGroup]) -> Iterator[Cause]:
     totals = [sum(g.scans for g in groups if g.since_onset == since) for since in (False, True)]
     if not all(totals):

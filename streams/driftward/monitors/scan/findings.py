@@ -7,6 +7,7 @@ from driftward.alarms.book import SEVERITIES, Finding
 from driftward.config.scan import ScanSettings
 from driftward.monitors.clinic.cutoff import Move
 from driftward.monitors.clinic.history import Caught
+from driftward.monitors.clinic.sampling import Skew
 from driftward.monitors.scan.drift import DriftCheck
 from driftward.monitors.scan.reference import EMBEDDING, SCORE
 from driftward.monitors.scan.track import Assessment
@@ -83,6 +84,16 @@ def lost_finding(lost: Sequence[str]) -> Finding:
     severity: Severity = "warning" if {SCORE, EMBEDDING} & set(lost) else "info"
     summary = f"Far more scans than in the reference come without {_some(lost)}."
     return Finding("data_quality", severity, summary, {"missing": list(lost)})
+
+
+def skew_finding(skew: Skew) -> Finding:
+    favoured, other = ("referred", "unreferred")[:: 1 if skew.favours_referred else -1]
+    summary = (
+        f"The grades are no fair sample: {skew.referred:,} of {skew.graded:,} graded scans were "
+        f"referred, against {skew.usual_share:.0%} of all. So only {skew.share_to_keep:.0%} of the "
+        f"{favoured} scans' grades count. Grade more {other} scans, chosen at random."
+    )
+    return Finding("data_quality", "info", summary, {"grades": skew._asdict()})
 
 
 def unknown_version_finding(version: str) -> Finding:

@@ -26,6 +26,7 @@ from driftward.times import WEEK, to_date
 from driftward.windows.panes import Pane
 
 DRIFT, HARM, MISSING, UNKNOWN_VERSION = "input_drift", "harm", "missing_data", "unknown_version"
+SKEWED_GRADES = "skewed_grades"
 
 
 class ScanState(msgspec.Struct):
@@ -152,8 +153,7 @@ class ScanJudge(Judge[ScanState]):
         site = Site(
             source.monitor.name, source.id, to_date(pane.number), pane.end, now < pane.end, None
         )
-        weeks = max(self._settings.governance.label_weeks, self._settings.safety.longest_pool_weeks)
-        grades = source.graded(pane.end - weeks * WEEK, min(now, pane.end))
+        grades = source.graded(pane.end - self._settings.weeks_of_grades * WEEK, min(now, pane.end))
         week, is_bare = source.windows.state.weeks[pane.number], report.shows_score(rows)
         unknown = np.ones(len(rows), bool)
         for name, own in self._by_model(rows).items():
@@ -163,7 +163,7 @@ class ScanJudge(Judge[ScanState]):
             found = track.assess_week(pane, rows[own], unlearned, own_grades, again=again)
             named = site._replace(model_version=max(versions_of(rows[own])) or name or None)
             row = report.performance_row(named, int(own.sum()), track, found)
-            review = report.governance_review(named, track, found, own_grades, self._settings)
+            review = report.governance_review(named, track, found, self._settings)
             scored = report.score_rows(site, week, rows[own], track, found) if is_bare else []
             verdicts.append(_Verdict(track, unlearned, found, row, review, scored))
         verdicts.sort(key=lambda verdict: _precedence(verdict.row))
@@ -223,6 +223,10 @@ class ScanJudge(Judge[ScanState]):
         for verdict in verdicts:
             current |= verdict.review.findings
             cleared += verdict.review.cleared
+            if skew := verdict.found.skew:
+                current[SKEWED_GRADES] = findings.skew_finding(skew)
+            else:
+                cleared.append(SKEWED_GRADES)
             if check := verdict.found.check:
                 current |= {MISSING: findings.lost_finding(check.lost)} if check.lost else {}
                 cleared += [MISSING] if check.is_whole else []

@@ -8,7 +8,6 @@ from driftward.events.rows import Rows
 from driftward.monitors.clinic.decision import with_decision
 from driftward.monitors.governance.audit import Baseline
 from driftward.monitors.governance.review import Review, Site, review_week
-from driftward.monitors.ledger import Graded
 from driftward.monitors.scan.golden import performance_of
 from driftward.monitors.scan.reference import SCORE, column_of
 from driftward.monitors.scan.track import Assessment, Track, as_decided
@@ -42,9 +41,9 @@ def unknown_version_row(site: Site, scans: Rows) -> WeeklyPerformance:
 
 
 def governance_review(
-    site: Site, track: Track, found: Assessment, grades: Graded, settings: ScanSettings
+    site: Site, track: Track, found: Assessment, settings: ScanSettings
 ) -> Review:
-    golden, cutoff = track.model.golden, found.reading.cutoff
+    golden, cutoff, grades = track.model.golden, found.reading.cutoff, found.grades
     held_to = Baseline(track.model.digest, cutoff, None)
     if grades and golden and golden.validation and cutoff is not None:
         held_to = held_to._replace(performance=performance_of(golden, cutoff))

@@ -1,15 +1,18 @@
 """One model version at one clinic: its scans through the drift checks and the clinic monitor."""
 
+import math
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
+from driftward.arrays import Floats, Ints
 from driftward.config.scan import ScanSettings
 from driftward.events.rows import Rows
 from driftward.monitors.clinic.decision import Decision, decide
 from driftward.monitors.clinic.estimate import Rate, less_graded, pool
 from driftward.monitors.clinic.history import CatchHistory, Caught, PastWeek, Reading
+from driftward.monitors.clinic.sampling import Skew, fair_sample, find_skew
 from driftward.monitors.governance.performance import Outcomes, referrals
 from driftward.monitors.judge import Source
 from driftward.monitors.ledger import NO_GRADES, Graded
@@ -29,6 +32,7 @@ class TrackState(msgspec.Struct):
     cutoff: float | None  # as configured
     baseline: BaselineState = msgspec.field(default_factory=BaselineState)
     history: CatchHistory = msgspec.field(default_factory=CatchHistory)
+    referral_shares: dict[int, float] = {}  # by Monday, for as long as grades count
 
 
 class Assessment(NamedTuple):
@@ -39,6 +43,9 @@ class Assessment(NamedTuple):
     reading: Reading
     cutoff_moved: bool  # likewise
     harm_reviewed: bool  # since the first of these scans, so they may show a fault now mended
+    referral_share: float
+    grades: Graded  # a fair sample
+    skew: Skew | None  # of the grades as they came
     week: PastWeek | None = None
     evidence: WeeklyEvidence | None = None
     decision: Decision | None = None
@@ -93,6 +100,9 @@ class Track:
 
     def keep_week(self, pane: Pane, found: Assessment) -> None:
         state = self.baseline.state
+        oldest = pane.number - 7 * self._settings.weeks_of_grades
+        shares = self._state.referral_shares | {pane.number: found.referral_share}
+        self._state.referral_shares = {day: share for day, share in shares.items() if day > oldest}
         if found.check:
             state.sent = sorted({*state.sent, *found.check.present})
         if found.check and found.check.trust is not None:
@@ -147,7 +157,9 @@ class Track:
         drifted = bool(check and check.drifted) or self.baseline.state.drifted_in == pane.number
         moved = reading.move is not None or history.moved_in == pane.number
         reviewed = history.reviewed_at is not None and history.reviewed_at >= rows.time.min()
-        found = Assessment(check, drifted, reading, moved, bool(reviewed))
+        share = _known_mean(_decided(stated, scores, reading.cutoff))
+        grades, skew = self._fair_grades(grades, reading.cutoff, {pane.number: share})
+        found = Assessment(check, drifted, reading, moved, bool(reviewed), share, grades, skew)
         if reading.caught is None:
             return found
         week = reading.caught.as_evidence(len(rows) / count_units(rows), moved)
@@ -157,6 +169,20 @@ class Track:
         evidence = self._evidence(pane, reading.caught, week, cases, check.trust, drifted)
         decision = decide(evidence, settings.costs, settings.safety)
         return found._replace(week=week, evidence=evidence, decision=decision)
+
+    def _fair_grades(
+        self, grades: Graded, cutoff: float | None, this_week: dict[int, float]
+    ) -> tuple[Graded, Skew | None]:
+        shares = self._state.referral_shares | this_week
+        usual = np.array([shares.get(monday, math.nan) for monday in self._mondays(grades.time)])
+        referred = _decided(grades.positive, grades.score, cutoff)
+        if skew := find_skew(referred, grades.label, usual):
+            return grades[fair_sample(skew, referred, grades.case_id)], skew
+        return grades, None
+
+    def _mondays(self, times: Ints) -> list[int]:
+        week_of = self._source.windows.calendar.week_of
+        return [week_of(time).number for time in times.tolist()]
 
     def _evidence(
         self,
@@ -193,8 +219,7 @@ class Track:
     def _ungraded_pool(self, monday: int, week: PastWeek, graded: Outcomes) -> Rate:
         """A case counts once: as a grade if it has one, and else as one that its score expects."""
         by_age = self.history.pooled(monday, week, self._settings)
-        week_of = self._source.windows.calendar.week_of
-        ages = [(monday - week_of(time).number) // 7 for time in graded.time.tolist()]
+        ages = [(monday - earlier) // 7 for earlier in self._mondays(graded.time)]
         in_pool = np.isin(ages, list(by_age)) & ~np.isnan(graded.score)
         return less_graded(pool(by_age.values()), _subjects(graded[in_pool]))
 
@@ -217,8 +242,17 @@ def _subjects(cases: Outcomes) -> int:
 
 
 def as_decided(grades: Graded, cutoff: float | None) -> Outcomes:
-    """A scan that does not say whether it was referred is taken to follow the cut-off."""
-    referred = grades.positive
-    if cutoff is not None:
-        referred = np.where(np.isnan(referred), referrals(grades.score, cutoff), referred)
+    referred = _decided(grades.positive, grades.score, cutoff)
     return Outcomes(grades.time, grades.score, referred, grades.label, grades.subject_id)
+
+
+def _decided(stated: Floats, scores: Floats, cutoff: float | None) -> Floats:
+    """A scan that does not say whether it was referred is taken to follow the cut-off."""
+    if cutoff is None:
+        return stated
+    return np.where(np.isnan(stated), referrals(scores, cutoff), stated)
+
+
+def _known_mean(figures: Floats) -> float:
+    known = figures[~np.isnan(figures)]
+    return float(known.mean()) if len(known) else math.nan

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta, tzinfo
-from itertools import accumulate
 from operator import attrgetter
 from typing import Any
 
@@ -71,7 +70,7 @@ def _from_usual_texts(texts: Sequence[str], zone: tzinfo) -> Ints:
     import pyarrow as pa
 
     # `pa.array` would import pandas. Only ASCII can be read, so lengths in characters will do.
-    ends = np.fromiter(accumulate(map(len, texts), initial=0), np.int64, len(texts) + 1)
+    ends = np.frombuffer(b"\0" + bytes(map(len, texts)), np.uint8).cumsum(dtype=np.int64)
     buffers = pa.py_buffer(ends), pa.py_buffer("".join(texts).encode("ascii"))
     has_offset = datetime.fromisoformat(texts[0]).tzinfo is not None
     kind = pa.timestamp("us", "UTC" if has_offset else None)

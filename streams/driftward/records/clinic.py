@@ -7,6 +7,7 @@ from driftward.records.base import Monday, MonitorName, Record, SourceId, doc
 # In rising order of concern.
 Action = Literal["keep", "too_few", "no_estimate", "watch", "cannot_verify", "warn", "pull"]
 CutoffSource = Literal["configured", "referrals", "assumed"]
+CANNOT_VERIFY = "cannot verify the catch rate"  # in the note of every week of which that is true
 
 
 def concern(action: Action) -> int:

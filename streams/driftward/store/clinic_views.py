@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from driftward.config.clinic import Costs
 from driftward.config.scan import ScanSettings
 from driftward.config.sites import Place
-from driftward.records.clinic import Action, WeeklyPerformance, concern
+from driftward.records.clinic import CANNOT_VERIFY, Action, WeeklyPerformance, concern
 from driftward.records.drift import SourceStatus
 from driftward.records.governance import Decision, DriftScore
 from driftward.store import rows
@@ -111,7 +111,7 @@ def _weeks(
 ) -> Iterator[ClinicWeek]:
     for before, after, evidence in weeks_at(connection, monitor, costs, settings.safety, *where):
         grades = (evidence.caught, evidence.missed) if evidence else (None, None)
-        yield ClinicWeek(after, before.decision, "cannot verify" in before.note, *grades)
+        yield ClinicWeek(after, before.decision, CANNOT_VERIFY in before.note, *grades)
 
 
 def _decisions(

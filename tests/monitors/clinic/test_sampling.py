@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from driftward.monitors.clinic.sampling import Skew
+from driftward.monitors.clinic.sampling import Skew, find_skew
 from driftward.records.clinic import WeeklyEvidence
 from driftward.records.governance import Decision
 from tests.support.clinics import CUTOFF, Clinic, chosen_for_grading, scans, validation
@@ -30,6 +30,12 @@ def test_the_favoured_side_is_thinned_to_the_others_rate():
     # Of 1,000 scans, 200 were referred: all of those were graded, and a tenth of the others.
     assert Skew(280, 200, 0.2).share_to_keep == pytest.approx(0.1)
     assert Skew(420, 20, 0.2).share_to_keep == pytest.approx(0.2)
+
+
+def test_a_model_that_refers_the_healthy_more_than_the_ill_is_not_taken_for_a_skew():
+    label = np.repeat([0.0, 0, 1, 1], [400, 100, 100, 400])
+    referred = np.repeat([1.0, 0, 1, 0], [400, 100, 100, 400])
+    assert find_skew(referred, label, np.full(1000, 0.49)) is None
 
 
 @pytest.mark.parametrize("chosen", [(1, 0), (0, 1)], ids=["referred", "unreferred"])

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from scipy.special import betainc
 
 from driftward.config.clinic import Costs, DriftWatch, Safety
-from driftward.records.clinic import Action, WeeklyEvidence, WeeklyPerformance
+from driftward.records.clinic import CANNOT_VERIFY, Action, WeeklyEvidence, WeeklyPerformance
 
 # By how many binomial errors a fall must show. A healthy clinic's estimate strays less than half as
 # far as a count of as many cases. Its grades are such a count, and are looked at every week.
@@ -72,7 +72,7 @@ def decide(evidence: WeeklyEvidence, costs: Costs, safety: Safety) -> Decision:
     harm = expected_harm(evidence, belief.mean, costs)
     action, reason = _choose(evidence, belief, harm > costs.review, safety)
     if evidence.drifted:
-        return Decision(action, f"cannot verify the catch rate: {reason}", harm, None, None)
+        return Decision(action, f"{CANNOT_VERIFY}: {reason}", harm, None, None)
     return Decision(action, reason, harm, belief.mean, belief.below(safety.standard))
 
 

@@ -13,6 +13,7 @@ from scipy.special import bdtr, bdtrc
 from driftward.arrays import Bools, Floats, Texts
 
 _CHANCE = 1e-4
+_MOST_KEPT = 0.5  # A milder skew may be the model's own doing.
 
 
 class Skew(NamedTuple):
@@ -51,7 +52,7 @@ def find_skew(referred: Floats, label: Floats, usual_share: Floats) -> Skew | No
     else:
         chance = bdtr(skew.referred, skew.graded, skew.usual_share / 2)
         chance = chance if healthy.mean() > 0.5 else 1
-    return skew if chance < _CHANCE else None
+    return skew if chance < _CHANCE and skew.share_to_keep <= _MOST_KEPT else None
 
 
 def fair_sample(skew: Skew, referred: Floats, scan_ids: Texts) -> Bools:

@@ -11,7 +11,7 @@ from driftward.monitors.governance.review import Review, Site, review_week
 from driftward.monitors.scan.golden import performance_of
 from driftward.monitors.scan.reference import SCORE, column_of
 from driftward.monitors.scan.track import Assessment, Track, as_decided
-from driftward.records.clinic import Action, WeeklyPerformance
+from driftward.records.clinic import CANNOT_VERIFY, Action, WeeklyPerformance
 from driftward.records.drift import Status, WeeklyDrift
 from driftward.stats.tables import empty_tables, tabulate
 from driftward.windows.weeks import Week, graver, weekly_rows
@@ -36,7 +36,7 @@ def performance_row(site: Site, scans: int, track: Track, found: Assessment) -> 
 
 def unknown_version_row(site: Site, scans: Rows) -> WeeklyPerformance:
     named = site._replace(model_version=scans.fields["model_version"][-1])
-    note = "cannot verify the catch rate: this model version has no reference"
+    note = f"{CANNOT_VERIFY}: this model version has no reference"
     return _row(named, len(scans), "cannot_verify", note)
 
 
@@ -102,7 +102,7 @@ def _row(site: Site, scans: int, decision: Action, note: str) -> WeeklyPerforman
 def _why_no_catch_rate(track: Track, found: Assessment) -> tuple[Action, str]:
     """The reason to give if the week turns out to have no decision."""
     if found.drifted:
-        return "cannot_verify", "cannot verify the catch rate: the scans have drifted"
+        return "cannot_verify", f"{CANNOT_VERIFY}: the scans have drifted"
     if track.model.golden is None:
         learning = "; warming up to judge drift" if found.check is None else ""
         return "no_estimate", f"no catch rate without a reference of scores and labels{learning}"
@@ -111,5 +111,5 @@ def _why_no_catch_rate(track: Track, found: Assessment) -> tuple[Action, str]:
     if found.reading.caught is None:
         return "no_estimate", "no catch rate: the scans have no scores"
     if found.check is None:
-        return "too_few", "cannot verify the catch rate until the new normal has been learned"
-    return "too_few", "cannot verify the catch rate: too few scans to rule out drift"
+        return "too_few", f"{CANNOT_VERIFY} until the new normal has been learned"
+    return "too_few", f"{CANNOT_VERIFY}: too few scans to rule out drift"

@@ -126,7 +126,7 @@ DRIFTED = {"trust": 0.2, "drifted": True}
         ({"pooled_rate": 0.7}, "pull"),
         ({"caught": 10, "missed": 15}, "pull"),
         # At a rate of 0.9, 16 cases hold five misses or more 1 time in 59; eight, 1 in 16,000.
-        ({"caught": 11, "missed": 5} | ALL_GRADED, "keep"),
+        ({"caught": 11, "missed": 5} | ALL_GRADED, "too_few"),
         ({"caught": 8, "missed": 8} | ALL_GRADED, "pull"),
         ({"pooled_rate": 0.6} | SMALL, "warn"),
         ({"pooled_rate": 0.3, "pooled_cases": 2}, "too_few"),

@@ -95,7 +95,10 @@ def _choose(
         return "pull", "the scans have drifted, and the harm at stake exceeds a review's cost"
     cases = evidence.pooled_cases + evidence.caught + evidence.missed
     enough = cases >= safety.least_cases or evidence.cutoff_moved
-    p_fallen = _chance_of_a_fall(evidence, belief, safety)
+    reference = evidence.reference_rate
+    # A model that was validated near or under the standard is held to its own catch rate.
+    p_low = belief.below(min(safety.standard, reference - safety.margin))
+    p_fallen = p_low if reference - belief.mean >= _chance_gap(evidence) else 0.0
     if enough and costly and p_fallen >= safety.pull_confidence:
         return "pull", "probably under the standard, and the harm exceeds a review's cost"
     if evidence.cutoff_moved:
@@ -105,25 +108,13 @@ def _choose(
     if evidence.drifted:
         return "cannot_verify", "the scans have drifted"
     seems_under = belief.below(safety.standard) >= safety.warn_confidence
-    reference = evidence.reference_rate
     # A small clinic's pool may never be sure by itself. The validation set can be, of its cut-off.
     set_too_high = max(reference + safety.margin, belief.mean) < safety.standard
     if enough and (set_too_high or (seems_under and reference - safety.margin < safety.standard)):
         return "watch", "clearly under the standard, but no worse than its reference"
-    if seems_under or not enough:
+    if seems_under or not enough or p_fallen < safety.pull_confidence <= p_low:
         return "too_few", "too few cases so far for a verdict"
     return "keep", "not shown to be under the standard"
-
-
-def _chance_of_a_fall(evidence: WeeklyEvidence, belief: Belief, safety: Safety) -> float:
-    """P(under the standard), unless the case mix alone could explain the gap from the reference.
-
-    A model that was validated near or under the standard is held to its own catch rate.
-    """
-    reference = evidence.reference_rate
-    if reference - belief.mean < _chance_gap(evidence):
-        return 0.0
-    return belief.below(min(safety.standard, reference - safety.margin))
 
 
 def _chance_gap(evidence: WeeklyEvidence) -> float:

@@ -1,5 +1,6 @@
 """What an assessment has to say to a person: the alarms' severities, summaries and evidence."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -86,14 +87,26 @@ def lost_finding(lost: Sequence[str]) -> Finding:
     return Finding("data_quality", severity, summary, {"missing": list(lost)})
 
 
-def skew_finding(skew: Skew) -> Finding:
-    favoured, other = ("referred", "unreferred")[:: 1 if skew.favours_referred else -1]
+def skew_finding(skew: Skew, standard: float) -> Finding:
+    rate = skew.if_random
     summary = (
         f"The grades are no fair sample: {skew.referred:,} of {skew.graded:,} graded scans were "
-        f"referred, against {skew.usual_share:.0%} of all. So only {skew.share_to_keep:.0%} of the "
-        f"{favoured} scans' grades count. Grade more {other} scans, chosen at random."
+        f"referred, against {skew.usual_share:.0%} of all. They cannot vouch for the model."
     )
-    return Finding("data_quality", "info", summary, {"grades": skew._asdict()})
+    if is_alarming := rate.high < standard:
+        summary += (
+            f" If the scans of each kind were drawn at random, it catches {rate.value:.0%} of "
+            "cases. Reports of missed cases among the grades would also explain that."
+        )
+    evidence = {
+        "grades": {
+            "graded": skew.graded,
+            "referred": skew.referred,
+            "usual_share": skew.usual_share,
+        },
+        "catch_rate_if_random": None if math.isnan(rate.value) else rate.value,
+    }
+    return Finding("data_quality", "warning" if is_alarming else "info", summary, evidence)
 
 
 def unknown_version_finding(version: str) -> Finding:

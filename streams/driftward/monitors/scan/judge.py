@@ -224,7 +224,7 @@ class ScanJudge(Judge[ScanState]):
             current |= verdict.review.findings
             cleared += verdict.review.cleared
             if skew := verdict.found.skew:
-                current[SKEWED_GRADES] = findings.skew_finding(skew)
+                current[SKEWED_GRADES] = findings.skew_finding(skew, self._settings.safety.standard)
             else:
                 cleared.append(SKEWED_GRADES)
             if check := verdict.found.check:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from driftward.arrays import Floats, Ints
+from driftward.arrays import Bools, Floats, Ints
 from driftward.config.scan import ScanSettings
 from driftward.events.rows import Rows
 from driftward.monitors.clinic.decision import Decision, decide
 from driftward.monitors.clinic.estimate import Rate, less_graded, pool
 from driftward.monitors.clinic.history import CatchHistory, Caught, PastWeek, Reading
-from driftward.monitors.clinic.sampling import Skew, fair_sample, find_skew
+from driftward.monitors.clinic.sampling import Sample, Skew, sift
 from driftward.monitors.governance.performance import Outcomes, referrals
 from driftward.monitors.judge import Source
 from driftward.monitors.ledger import NO_GRADES, Graded
@@ -44,8 +44,8 @@ class Assessment(NamedTuple):
     cutoff_moved: bool  # likewise
     harm_reviewed: bool  # since the first of these scans, so they may show a fault now mended
     referral_share: float
-    grades: Graded  # a fair sample
-    skew: Skew | None  # of the grades as they came
+    grades: Graded  # those that count
+    skew: Skew | None
     week: PastWeek | None = None
     evidence: WeeklyEvidence | None = None
     decision: Decision | None = None
@@ -79,6 +79,7 @@ class Track:
             self.baseline.forget(rebased=False)
         if (state.digest, state.cutoff) != (model.digest, model.cutoff):
             state.digest, state.cutoff, state.history = model.digest, model.cutoff, CatchHistory()
+            state.referral_shares = {}
 
     def assess_look(self, pane: Pane, rows: Rows) -> Assessment:
         """An interim look at a busy week's latest rows. Changes nothing."""
@@ -158,7 +159,7 @@ class Track:
         moved = reading.move is not None or history.moved_in == pane.number
         reviewed = history.reviewed_at is not None and history.reviewed_at >= rows.time.min()
         share = _known_mean(_decided(stated, scores, reading.cutoff))
-        grades, skew = self._fair_grades(grades, reading.cutoff, {pane.number: share})
+        grades, skew = self._sift(pane, share, grades, reading.cutoff)
         found = Assessment(check, drifted, reading, moved, bool(reviewed), share, grades, skew)
         if reading.caught is None:
             return found
@@ -170,15 +171,23 @@ class Track:
         decision = decide(evidence, settings.costs, settings.safety)
         return found._replace(week=week, evidence=evidence, decision=decision)
 
-    def _fair_grades(
-        self, grades: Graded, cutoff: float | None, this_week: dict[int, float]
+    def _sift(
+        self, pane: Pane, referral_share: float, grades: Graded, cutoff: float | None
     ) -> tuple[Graded, Skew | None]:
-        shares = self._state.referral_shares | this_week
-        usual = np.array([shares.get(monday, math.nan) for monday in self._mondays(grades.time)])
-        referred = _decided(grades.positive, grades.score, cutoff)
-        if skew := find_skew(referred, grades.label, usual):
-            return grades[fair_sample(skew, referred, grades.case_id)], skew
-        return grades, None
+        shares = self._state.referral_shares | {pane.number: referral_share}
+        mondays = self._mondays(grades.time)
+        sample = Sample(
+            np.array(mondays, np.int64),
+            np.array([shares.get(monday, math.nan) for monday in mondays]),
+            _decided(grades.positive, grades.score, cutoff),
+            grades.label,
+            self._came_lately(pane, grades),
+        )
+        kept, skew = sift(sample, self._settings.safety.standard)
+        return grades[kept], skew
+
+    def _came_lately(self, pane: Pane, grades: Graded) -> Bools:
+        return grades.known > pane.end - self._settings.safety.grade_weeks * WEEK
 
     def _mondays(self, times: Ints) -> list[int]:
         week_of = self._source.windows.calendar.week_of
@@ -228,7 +237,7 @@ class Track:
     ) -> Outcomes:
         """The referable cases whose grades came in lately."""
         safety = self._settings.safety
-        counted = (grades.label == 1) & (grades.known > pane.end - safety.grade_weeks * WEEK)
+        counted = (grades.label == 1) & self._came_lately(pane, grades)
         if self.history.reviewed_at is not None:
             counted &= grades.time > self.history.reviewed_at
         if trust < safety.least_trust:  # Scans from before a drift cannot vouch for those after it.

@@ -25,6 +25,10 @@ class UnstorableError(DriftwardError):
     """The database works, but cannot hold these rows. Trying them again would not help."""
 
 
+class TooManyLocksError(UnstorableError):
+    """The rows span too many chunks, or else other sessions hold the locks just now."""
+
+
 class StateError(DriftwardError):
     """What is stored does not fit this program, its configuration or the topic."""
 

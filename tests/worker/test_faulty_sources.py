@@ -9,7 +9,7 @@ import pytest
 from driftward.config.deployment import Config
 from driftward.drivers.startup import start_monitor
 from driftward.engine.watch import Watch
-from driftward.errors import UnreachableError
+from driftward.errors import TooManyLocksError, UnreachableError
 from driftward.kafka.topics import PartitionFacts
 from driftward.store import state
 from driftward.store.database import open_database
@@ -131,6 +131,18 @@ def test_times_strewn_over_more_chunks_than_can_be_locked_stop_no_other_source()
 
     assert worker.rejects("internal_error") == strewn
     assert "max_locks_per_transaction" in worker.rejected[0].detail
+
+
+def test_locks_that_others_hold_are_not_blamed_on_a_source(sqlite, monkeypatch):
+    def find_no_locks(*_, **__):
+        raise TooManyLocksError
+
+    monkeypatch.setattr(state, "save", find_no_locks)
+    worker = Worker(sqlite)
+    with pytest.raises(TooManyLocksError):
+        worker.store(readings("a", hours(4)))
+
+    assert worker.rejected == []
 
 
 def test_an_outage_during_a_commit_rejects_nothing(timescale_url, monkeypatch):

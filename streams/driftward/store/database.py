@@ -13,12 +13,20 @@ import msgspec
 import sqlalchemy as sa
 from xxhash import xxh32_intdigest
 
-from driftward.errors import InputError, StateError, UnreachableError, UnstorableError
+from driftward.errors import (
+    InputError,
+    StateError,
+    TooManyLocksError,
+    UnreachableError,
+    UnstorableError,
+)
 from driftward.store.migrating import check_version, migrate
 
 _SQLITE_PRAGMAS = ("synchronous = FULL", "secure_delete = ON")
 _KEYWORD_FORM = re.compile(r"(?:^|\s)(?:host|dbname|user|password)\s*=")
 _PROGRAM_LIMIT_EXCEEDED = "54000"
+_UNSTORABLE = "The database cannot store the results"
+_NO_LOCKS = "their chunks need more locks than its max_locks_per_transaction leaves"
 _WRITERS_LOCK = xxh32_intdigest(b"driftward writers")
 # A lost server is noticed within about 20 s, even where no packet says that it has gone.
 _POSTGRES_OPTIONS = {
@@ -63,8 +71,10 @@ class Database:
                 raise InputError(f"Cannot use the URL of {self.name}: {cause}.") from None
             if getattr(error.orig, "sqlstate", None) == "42501":
                 raise StateError(f"The database at {self.name} refuses: {cause}.") from None
-            if fault := _fault_of_rows(error):
-                raise UnstorableError(f"The database cannot store the results: {fault}") from None
+            if "max_locks_per_transaction" in str(error.orig):
+                raise TooManyLocksError(f"{_UNSTORABLE}: {_NO_LOCKS}") from None
+            if _is_fault_of_rows(error):  # The server's own words may quote a reading.
+                raise UnstorableError(f"{_UNSTORABLE}: {type(error.orig).__name__}") from None
             if error.connection_invalidated or isinstance(error, sa.exc.OperationalError):
                 raise UnreachableError(f"Cannot use the database at {self.name}: {cause}") from None
             raise
@@ -130,14 +140,9 @@ def hold_lock(connection: sa.Connection, name: str, *, wait: bool = True) -> boo
     return connection.scalar(sa.select(take(number))) is not False
 
 
-def _fault_of_rows(error: sa.exc.DBAPIError) -> str | None:
-    """What is wrong with them, without the server's own words, which may quote a reading."""
-    if "max_locks_per_transaction" in str(error.orig):
-        return "their times span more chunks than its max_locks_per_transaction allows"
+def _is_fault_of_rows(error: sa.exc.DBAPIError) -> bool:
     is_too_large = getattr(error.orig, "sqlstate", None) == _PROGRAM_LIMIT_EXCEEDED
-    if is_too_large or isinstance(error, sa.exc.DataError | sa.exc.IntegrityError):
-        return type(error.orig).__name__
-    return None
+    return is_too_large or isinstance(error, sa.exc.DataError | sa.exc.IntegrityError)
 
 
 def _parse(location: str) -> sa.URL:

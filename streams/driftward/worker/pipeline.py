@@ -16,7 +16,13 @@ import sqlalchemy as sa
 
 from driftward.config.deployment import Config
 from driftward.drivers.embedded import refresh
-from driftward.errors import FencedError, StateError, UnreachableError, UnstorableError
+from driftward.errors import (
+    FencedError,
+    StateError,
+    TooManyLocksError,
+    UnreachableError,
+    UnstorableError,
+)
 from driftward.monitors.judge import Monitor
 from driftward.records.pipeline import Offset
 from driftward.store import offsets, rows
@@ -40,6 +46,7 @@ log = logging.getLogger(__name__)
 
 _MOST_ERRANDS = 1_000  # more than a round has time for
 _SOURCES_PER_LOAD = 100
+_FEWEST_WEEKS_TO_FILL_LOCKS = 100
 
 
 class Pipeline:
@@ -158,15 +165,18 @@ class Pipeline:
         except UnstorableError:
             self._store({})  # If even this fails, no source is to blame.
             for errand in chain.from_iterable(work.errands for work in works.values()):
-                try:
-                    self._run_alone(errand)
-                except UnstorableError as error:
-                    log.error("%s. That source's messages are rejected.", error)
-                    self._run_alone(replace(errand, fault=str(error)))
+                self._run_alone(errand)
 
     def _run_alone(self, errand: Errand) -> None:
         works, _ = self._work_on([errand], 0)
-        self._store(works)
+        try:
+            self._store(works)
+        except UnstorableError as error:
+            weeks = works[errand.shard.monitor].weeks
+            if isinstance(error, TooManyLocksError) and weeks < _FEWEST_WEEKS_TO_FILL_LOCKS:
+                raise  # Others hold them, which passes like an outage.
+            log.error("%s. That source's messages are rejected.", error)
+            self._store(self._work_on([replace(errand, fault=str(error))], 0)[0])
 
     def _load(self, errands: list[Errand]) -> None:
         for name in {errand.shard.monitor for errand in errands}:

@@ -12,6 +12,7 @@ from driftward.engine import Changes, Engine
 from driftward.errors import DriftwardError
 from driftward.events.decoding import Decoder
 from driftward.monitors.judge import Monitor
+from driftward.records.drift import WeeklyDrift
 from driftward.records.pipeline import Owner
 from driftward.store import state
 from driftward.store.barring import Bar
@@ -39,6 +40,10 @@ class Work:
     changes: Changes = field(default_factory=Changes)
     rejected: list[Rejected] = field(default_factory=list)
     events: int = 0
+
+    @property
+    def weeks(self) -> int:
+        return len({row.week for row in self.changes.records if isinstance(row, WeeklyDrift)})
 
 
 class Station:

@@ -1,5 +1,6 @@
-"""A private folder for copies of users' data, which only SIGKILL can leave behind."""
+"""A private folder for copies of users' data, which goes even if a signal ends the process."""
 
+import os
 import shutil
 import signal
 import tempfile
@@ -8,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-# These end a process without unwinding it: `kill`, a time limit, a closed terminal.
-_ENDINGS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+# These end a process without unwinding it: `kill`, a time limit, a closed terminal, Ctrl-\.
+_ENDINGS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGQUIT")]
 
 _folders: set[str] = set()
 
@@ -33,3 +34,4 @@ def _remove_and_end(ending: int, _: object) -> None:
         shutil.rmtree(folder, ignore_errors=True)
     signal.signal(ending, signal.SIG_DFL)
     signal.raise_signal(ending)
+    os._exit(128 + ending)  # A container's first process outlives its own signals.

@@ -39,12 +39,12 @@ def test_a_stream_that_runs_out_of_memory_midway_is_given_more(monkeypatch):
         assert space.row(f"SELECT count(*), max(n) FROM {rows}") == (100_000, 500_000)
 
 
-def test_reading_ahead_keeps_the_order_and_takes_only_a_few_more():
+def test_reading_ahead_keeps_the_order_and_takes_only_one_more():
     numbers = iter(range(100))
     with workspace.open_workspace() as space:
-        assert list(space.ahead(iter(range(9)), 2)) == list(range(9))
-        assert next(space.ahead(numbers, 2)) == 0
-    assert next(numbers) == 3
+        assert list(space.ahead(iter(range(9)))) == list(range(9))
+        assert next(space.ahead(numbers)) == 0
+    assert next(numbers) == 2
 
 
 def test_an_error_while_reading_ahead_comes_after_the_items_before_it():
@@ -54,7 +54,7 @@ def test_an_error_while_reading_ahead_comes_after_the_items_before_it():
 
     taken = []
     with pytest.raises(DriftwardError, match=r"^no room"), workspace.open_workspace() as space:
-        taken += space.ahead(items(), 5)
+        taken += space.ahead(items())
     assert taken == ["a", "b"]
 
 

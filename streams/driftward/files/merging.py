@@ -15,8 +15,6 @@ from driftward.files.sheet import Sheet
 from driftward.files.sorting import in_order
 from driftward.files.workspace import Workspace
 
-_BATCHES_AHEAD = 3
-
 
 def merged_rows(
     workspace: Workspace, sheets: Sequence[Sheet], *, reference: bool = False
@@ -25,10 +23,10 @@ def merged_rows(
     shared = SharedColumns(sheets, labels=reference)
     sources, ranks = _ranked_sources(workspace, sheets)
     keys = ("place",) if reference else ("rank", "time", "place")
-    batches = workspace.ahead(_batches(workspace, sheets, shared, ranks), _BATCHES_AHEAD)
+    batches = workspace.ahead(_batches(workspace, sheets, shared, ranks))
     ordered = in_order(batches, keys, workspace.new_file)
     ranked = ((shared.rows_of(batch), as_numpy(batch["rank"])) for batch in ordered)
-    for rows, rank in workspace.ahead(ranked, _BATCHES_AHEAD):
+    for rows, rank in workspace.ahead(ranked):
         cuts = [0, *(np.flatnonzero(np.diff(rank)) + 1).tolist(), len(rank)]
         for start, end in pairwise(cuts):
             yield sources[rank[start]], _without_absent(rows[start:end])

@@ -50,7 +50,6 @@ class _Run:
         self.samples = list(map(key_at, draws))
 
     def take_below(self, bound: Key) -> Batch:
-        """A view, which keeps the file's pages in memory until it is dropped."""
         with pa.memory_map(str(self._path)) as file:
             rest = pa.ipc.open_stream(file).read_next_batch()[self._taken :]
         key_at = _key_at(rest, self._keys)
@@ -59,15 +58,15 @@ class _Run:
         self.next_key = key_at(count) if count < len(rest) else _LAST
         if self.next_key is _LAST:
             self._path.unlink()
-        return rest[:count]
+        # A copy, since a view would keep the file's pages in memory.
+        return pa.concat_batches([rest[:count]])
 
 
 def _merged(runs: Sequence[_Run], keys: Sequence[str]) -> Iterator[Batch]:
     samples = sorted(key for run in runs for key in run.samples)
     for bound in (*samples[_SAMPLES_A_RUN::_SAMPLES_A_RUN], _LAST):
-        if own := [run for run in runs if run.next_key < bound]:
-            batch = pa.concat_batches([run.take_below(bound) for run in own])
-            yield batch if len(own) == 1 else _sorted(batch, keys)
+        if parts := [run.take_below(bound) for run in runs if run.next_key < bound]:
+            yield parts[0] if len(parts) == 1 else _sorted(pa.concat_batches(parts), keys)
 
 
 def _joined(batches: Iterable[Batch]) -> Iterator[Batch]:

@@ -3,7 +3,6 @@
 import errno
 import itertools
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -75,11 +74,11 @@ class Workspace:
                 raise duckdb.OutOfMemoryException(str(error)) from error
             raise
 
-    def ahead(self, items: Iterator[T], count: int) -> Iterator[T]:
-        """The same items, none of them None, of which another thread keeps `count` ready."""
-        coming = deque(self._helper.submit(next, items, None) for _ in range(count))
-        while (item := coming.popleft().result()) is not None:
-            coming.append(self._helper.submit(next, items, None))
+    def ahead(self, items: Iterator[T]) -> Iterator[T]:
+        """The same items, none of them None. Another thread makes each while the last is in use."""
+        coming = self._helper.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = self._helper.submit(next, items, None)
             yield item
 
     def drop(self, name: str) -> None:

@@ -20,11 +20,11 @@ _decoder = msgspec.json.Decoder(_PlainReading)
 
 
 def is_plain_reading(payload: bytes) -> bool:
+    if b"[" in payload:  # It may be in column form.
+        return False
     try:
         event = parse(payload, _decoder)
     except RefusedError:
         return False
-    if not event.values or len(event.values) > limits.FEATURES_PER_SOURCE:
-        return False
-    has_columns = list in map(type, (*msgspec.structs.astuple(event), *event.values.values()))
-    return not has_columns and is_surely_a_time(event.time)
+    features = len(event.values or ())
+    return 0 < features <= limits.FEATURES_PER_SOURCE and is_surely_a_time(event.time)

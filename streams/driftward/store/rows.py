@@ -92,7 +92,7 @@ def _sqlite_text(statement: sa.Insert) -> str:
 def _bound(
     connection: sa.Connection, kind: type[Record], records: list[Record]
 ) -> list[tuple[Any, ...]]:
-    """Cells as the driver takes them. By column, this takes a third of SQLAlchemy's time by row."""
+    """Cells as the driver takes them. SQLAlchemy would convert them by row, which is slower."""
     dialect, columns = connection.dialect, zip(*map(msgspec.structs.astuple, records), strict=True)
     binders = (each.type.dialect_impl(dialect).bind_processor(dialect) for each in table(kind).c)
     bound = (

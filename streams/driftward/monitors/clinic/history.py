@@ -11,6 +11,7 @@ from driftward.config.scan import ScanSettings
 from driftward.monitors.clinic.cutoff import Bounds, CutoffHistory, Move, Referrals, read_cutoff
 from driftward.monitors.clinic.estimate import Estimate, Rate, estimate_catch_rate, weeks_to_pool
 from driftward.monitors.clinic.validation import OperatingPoint, Validation
+from driftward.monitors.governance.performance import stated_or_due
 from driftward.records.clinic import CutoffSource
 
 
@@ -84,7 +85,7 @@ class CatchHistory(msgspec.Struct):
         reading = Reading(week, expected, move, cutoff, source)
         if validation is None or cutoff is None or not len(scores):
             return reading
-        referred = np.where(silent, scores >= cutoff, stated == 1)
+        referred = stated_or_due(stated, scores, cutoff) == 1
         chances = validation.calibration(scores)
         estimate = estimate_catch_rate(chances, referred, settings.safety.band_draws)
         withheld = chances[(scores >= cutoff) & ~referred]

@@ -73,6 +73,13 @@ def referrals(score: Floats, cutoff: float) -> Floats:
     return np.where(np.isnan(score), np.nan, score >= cutoff)
 
 
+def stated_or_due(stated: Floats, score: Floats, cutoff: float | None) -> Floats:
+    """A scan that does not say whether it was referred is taken to follow the cut-off."""
+    if cutoff is None:
+        return stated
+    return np.where(np.isnan(stated), referrals(score, cutoff), stated)
+
+
 def _class_of(cases: Outcomes) -> tuple[Floats, Floats]:
     referred, scores = per_subject(np.array([cases.referred, cases.score]), cases.subject)
     return referred[~np.isnan(referred)], scores[~np.isnan(scores)]

@@ -13,7 +13,7 @@ from driftward.monitors.clinic.decision import Decision, decide
 from driftward.monitors.clinic.estimate import Rate, less_graded, pool
 from driftward.monitors.clinic.history import CatchHistory, Caught, PastWeek, Reading
 from driftward.monitors.clinic.sampling import Sample, Skew, sift
-from driftward.monitors.governance.performance import Outcomes, referrals
+from driftward.monitors.governance.performance import Outcomes, stated_or_due
 from driftward.monitors.judge import Source
 from driftward.monitors.ledger import NO_GRADES, Graded
 from driftward.monitors.scan.baseline import Baseline, BaselineState
@@ -158,7 +158,7 @@ class Track:
         drifted = bool(check and check.drifted) or self.baseline.state.drifted_in == pane.number
         moved = reading.move is not None or history.moved_in == pane.number
         reviewed = history.reviewed_at is not None and history.reviewed_at >= rows.time.min()
-        share = _known_mean(_decided(stated, scores, reading.cutoff))
+        share = _known_mean(stated_or_due(stated, scores, reading.cutoff))
         grades, skew = self._sift(pane, share, grades, reading.cutoff)
         found = Assessment(check, drifted, reading, moved, bool(reviewed), share, grades, skew)
         if reading.caught is None:
@@ -179,7 +179,7 @@ class Track:
         sample = Sample(
             np.array(mondays, np.int64),
             np.array([shares.get(monday, math.nan) for monday in mondays]),
-            _decided(grades.positive, grades.score, cutoff),
+            stated_or_due(grades.positive, grades.score, cutoff),
             grades.label,
             self._came_lately(pane, grades),
         )
@@ -251,15 +251,8 @@ def _subjects(cases: Outcomes) -> int:
 
 
 def as_decided(grades: Graded, cutoff: float | None) -> Outcomes:
-    referred = _decided(grades.positive, grades.score, cutoff)
+    referred = stated_or_due(grades.positive, grades.score, cutoff)
     return Outcomes(grades.time, grades.score, referred, grades.label, grades.subject_id)
-
-
-def _decided(stated: Floats, scores: Floats, cutoff: float | None) -> Floats:
-    """A scan that does not say whether it was referred is taken to follow the cut-off."""
-    if cutoff is None:
-        return stated
-    return np.where(np.isnan(stated), referrals(scores, cutoff), stated)
 
 
 def _known_mean(figures: Floats) -> float:

@@ -115,6 +115,23 @@ def test_a_source_on_which_the_engine_fails_counts_once_it_is_sent_again(sqlite,
     assert worker.counted() == {"a": 4, "w-odd": 3}
 
 
+@pytest.mark.parametrize("part", ["head", "wearable", "pane/%"])
+def test_a_source_whose_stored_state_is_damaged_is_rejected_alone(sqlite, part):
+    worker, noon = Worker(sqlite), NOW // DAY * DAY - DAY // 2
+    worker.store(readings("w-odd", hours(2, since=noon)))
+    with sqlite.write() as connection:
+        damage = f"UPDATE source_state SET data = x'00' WHERE part LIKE '{part}'"
+        assert connection.exec_driver_sql(damage).rowcount
+    worker.pipeline.stations["wearable"].forget(["w-odd"])
+    refused = readings("w-odd", hours(4, since=noon)[2:])
+
+    worker.store(refused[:1] + readings("a", hours(4)))
+    worker.store(refused[1:])
+
+    assert worker.counted() == {"a": 4, "w-odd": 2}
+    assert worker.rejects("internal_error") == refused
+
+
 @pytest.mark.servers
 def test_times_strewn_over_more_chunks_than_can_be_locked_stop_no_other_source():
     few_locks = {"max_locks_per_transaction": 16, "max_connections": 10, "fsync": "off"}

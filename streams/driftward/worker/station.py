@@ -55,6 +55,7 @@ class Station:
         self.engine = Engine(monitor, self._ledger)
         self.homes: dict[str, int | None] = {}
         self._loaded: dict[str, Owner] = {}  # as each was when its state in memory was stored
+        self._unopened: dict[str, dict[str, bytes]] = {}  # until its turn, so that it fails alone
 
     def is_erased(self, source_id: str) -> bool:
         return self._bar.has_source(self.monitor.settings.kind, source_id)
@@ -87,9 +88,7 @@ class Station:
             if homeless := {each: home for each, home in homes.items() if each not in homed}:
                 owners |= state.adopt(connection, name, homeless)
             stale = [each for each, owner in owners.items() if owner != self._loaded.get(each)]
-            parts = state.load_parts(connection, name, stale)
-        for source_id in stale:
-            self.engine.restore(source_id, parts[source_id])
+            self._unopened |= state.load_parts(connection, name, stale)
         self._loaded |= owners
 
     def run(self, errand: Errand, work: Work) -> None:
@@ -105,7 +104,10 @@ class Station:
         work.rejected += rejected
 
     def _deliver(self, mail: Mail, work: Work) -> list[Rejected]:
+        source_id = mail.errand.source_id
         try:
+            if source_id in self._unopened:
+                self.engine.restore(source_id, self._unopened.pop(source_id))
             rejected, events = deliver(mail, self.decoder, self.engine, self._bar)
             changes = self.engine.settle()
             work.parts |= self.engine.flush()
@@ -117,7 +119,7 @@ class Station:
             raise
         except Exception as error:
             log_fault("The engine failed on one source", error)  # That must not stop the fleet.
-            self.forget([mail.errand.source_id])
+            self.forget([source_id])
             return mail.reject_all(type(error).__name__)
         return rejected
 
@@ -143,6 +145,7 @@ class Station:
         self._ledger.take_unsaved()
         for source_id in source_ids:
             self._loaded.pop(source_id, None)
+            self._unopened.pop(source_id, None)
 
     def forget_idle(self, since: datetime) -> None:
         loaded = self._loaded.items()

@@ -23,6 +23,7 @@ class Case(NamedTuple):
     make_week: Callable = scans
     configured: float | None = CUTOFF
     graded: tuple[float, float] = (0, 0)  # the shares of referred scans and of the others
+    others_later: int = 0  # weeks
 
 
 def overridden_at_random(rng, count, week):
@@ -68,6 +69,8 @@ CASES = (
     Case(
         "Misses from week 6 that only those grades show", 200, blind_from_week_six, graded=AUDITED
     ),
+    Case("Stable, with referred scans graded first", 50, graded=ALL, others_later=6),
+    Case("The same, with those misses", 50, blind_from_week_six, graded=ALL, others_later=6),
     Case("4% of decisions overridden at random", 50, overridden_at_random),
     Case("The two lowest referrals withheld each week", 50, closest_calls_withheld),
     Case("Cut-off raised in week 6", 5, raised_in_week_six),
@@ -84,7 +87,10 @@ def row(case):
         rng, clinic = np.random.default_rng(seed), Clinic(goldens=goldens)
         weeks = [case.make_week(rng, case.scans_a_week, week) for week in range(1, WEEKS + 1)]
         for week, rows in enumerate(weeks, 1):
-            clinic.grade(chosen_for_grading(rng, rows, *case.graded), week)
+            chosen = chosen_for_grading(rng, rows, *case.graded)
+            is_referred = chosen.fields["referred"] == 1
+            clinic.grade(chosen[is_referred], week)
+            clinic.grade(chosen[~is_referred], week + case.others_later)
         clinic.feed(*weeks).end(WEEKS)
         first_weeks += [week for week, _, severity in clinic.story if severity != "info"][:1]
         moves += any("cutoff" in alarm.evidence for alarm in clinic.alarms)

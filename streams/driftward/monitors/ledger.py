@@ -27,7 +27,7 @@ class Graded(msgspec.Struct, eq=False):
 
     time: Ints
     case_id: Texts
-    known: Ints
+    known: Ints  # when the label took this value; sending it again makes it no newer
     label: Floats
     score: Floats  # NaN where the event had none
     positive: Floats  # referred or flagged: 1, 0, or NaN where the event did not say
@@ -60,11 +60,11 @@ class Ledger(ABC):
 
     def graded(self, monitor: str, kind: Kind, source_id: str, since: int, known_by: int) -> Graded:
         first, deadline = to_datetime(max(since, EARLIEST)), to_datetime(known_by)
-        latest = {
-            label.case_id: label
-            for label in sorted(self.labels(kind, source_id), key=attrgetter("time", "monitor"))
-            if label.time <= deadline and label.monitor in ("", monitor)
-        }
+        latest: dict[str, Label] = {}
+        for label in sorted(self.labels(kind, source_id), key=attrgetter("time", "monitor")):
+            is_repeat = label.case_id in latest and latest[label.case_id].label == label.label
+            if label.time <= deadline and label.monitor in ("", monitor) and not is_repeat:
+                latest[label.case_id] = label
         found = self.cases(monitor, kind, source_id, first) if latest else ()
         labelled = [case for case in found if case.case_id in latest and case.time >= first]
         labelled.sort(key=attrgetter("time", "case_id"))

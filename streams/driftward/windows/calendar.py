@@ -6,6 +6,9 @@ from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+import numpy as np
+
+from driftward.arrays import Ints
 from driftward.events.rows import Rows
 from driftward.times import DAY, WEEK, monday_of, to_date, to_micros
 
@@ -33,6 +36,14 @@ class Calendar:
     def week_of(self, time: int) -> Span:
         monday = monday_of(self.day_of(time))
         return Span(monday, self.midnight(monday), self.midnight(monday + 7))
+
+    def mondays_of(self, times: Ints) -> Ints:
+        """The number of each time's week."""
+        if not len(times):
+            return np.empty(0, np.int64)
+        first, last = (self.week_of(int(time)).number for time in (times.min(), times.max()))
+        starts = [self.midnight(monday) for monday in range(first + 7, last + 1, 7)]
+        return first + 7 * np.searchsorted(starts, times, side="right")
 
     def pane_of(self, time: int, length: int) -> Span:
         """Days and weeks follow the local clock, so a day may have 23 or 25 hours."""

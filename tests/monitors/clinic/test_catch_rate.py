@@ -143,7 +143,7 @@ def test_grades_count_once_from_when_they_are_known_and_as_last_corrected(rng):
     clinic.grade(missed[:3], week=4, labels=1)
     clinic.grade(missed[:1], week=5, labels=0)
     clinic.feed(rows, weeks_of(rng, 50, range(2, 14)))
-    assert [week.missed for week in clinic.rows(WeeklyEvidence)] == [0, 0, 3, 3, *[2] * 7, 0, 0]
+    assert [week.missed for week in clinic.rows(WeeklyEvidence)] == [0, 0, 3, 3, *[2] * 6, 0, 0, 0]
 
 
 def test_grades_reveal_misses_that_scores_cannot(rng):

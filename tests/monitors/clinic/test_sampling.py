@@ -11,17 +11,24 @@ from driftward.records.governance import Decision
 from tests.support.clinics import CUTOFF, RAISED, Clinic, chosen_for_grading, scans, validation
 
 SKEWED = (1, "data_quality", "info")
+UNDECIDED = "not_enough_evidence"
 
 
-def run(choose, count=200, weeks=8, hidden=0.0):
+def run(choose, count=200, weeks=8, hidden=0.0, *, since=1, before=lambda *_: None):
     """Each week's grades come in that week. `hidden` of the unreferred scans are cases too."""
     rng, clinic = np.random.default_rng(3), Clinic(validation(), cutoff=CUTOFF)
     for week in range(1, weeks + 1):
         rows = scans(rng, count, week)
-        rows.fields["truth"][(rows.fields["referred"] == 0) & (rng.random(count) < hidden)] = 1
+        is_hidden = (rows.fields["referred"] == 0) & (rng.random(count) < hidden)
+        rows.fields["truth"][is_hidden & (week >= since)] = 1
+        before(clinic, rows, week)
         clinic.grade(choose(np.random.default_rng(week), rows, week), week)
         clinic.feed(rows).restart()
     return clinic.end(weeks)
+
+
+def switching(first, last_week, then):
+    return lambda rng, rows, week: (first if week <= last_week else then)(rng, rows, week)
 
 
 def shares(referred, others):
@@ -36,6 +43,10 @@ def referrals_and_misses(audited):
     return choose
 
 
+def decisions(clinic):
+    return sorted(clinic.rows(Decision), key=lambda each: each.week)
+
+
 def kinds(clinic):
     return {kind for _, kind, _ in clinic.story}
 
@@ -44,19 +55,21 @@ def one_week(usual_share, *, caught, missed, needless, cleared):
     counts = caught, missed, needless, cleared
     referred, label = np.repeat([1.0, 0, 1, 0], counts), np.repeat([1.0, 1, 0, 0], counts)
     ones = np.ones(sum(counts), np.int64)
-    return Sample(ones, ones * usual_share, referred, label, ones > 0)
+    referrals, shares = ones * referred.sum(), ones * usual_share
+    in_class = np.where(label, np.nan, shares)
+    return Sample(ones, referrals, shares, in_class, referred, label, ones / 1, ones > 0)
 
 
 def test_an_audit_is_weighted_by_its_rate():
     # Of 1,000 scans, 200 were referred and graded. So were 80 healthy ones of the other 800.
-    kept, skew = sift(one_week(0.2, caught=90, missed=3, needless=110, cleared=80), 0.8)
+    kept, _, skew, _ = sift(one_week(0.2, caught=90, missed=3, needless=110, cleared=80), 0.8)
 
     assert not kept.any()
     assert skew.if_random.value == pytest.approx(90 / (90 + 30))
 
 
 def test_a_model_that_refers_the_healthy_more_than_the_ill_is_not_taken_for_a_skew():
-    kept, skew = sift(one_week(0.49, caught=100, missed=400, needless=400, cleared=100), 0.8)
+    kept, _, skew, _ = sift(one_week(0.49, caught=100, missed=400, needless=400, cleared=100), 0.8)
 
     assert kept.all()
     assert skew is None
@@ -72,7 +85,7 @@ def test_skewed_grades_neither_vouch_for_a_healthy_clinic_nor_condemn_it(choose)
 
     assert clinic.story == [SKEWED]
     assert clinic.weeks[8].belief == run(shares(0, 0)).weeks[8].belief
-    assert not clinic.rows(Decision)
+    assert {(each.decision, each.positives) for each in clinic.rows(Decision)} == {(UNDECIDED, 0)}
 
 
 def test_an_audit_with_reported_misses_raises_no_alarm_about_the_model():
@@ -128,7 +141,7 @@ def test_fair_weeks_count_whole_after_skewed_ones_and_end_the_alarm():
         ("data_quality", "raised"),
         ("data_quality", "resolved"),
     ]
-    assert mended.rows(Decision)[-2].sensitivity == fair.rows(Decision)[-2].sensitivity
+    assert decisions(mended)[-2].sensitivity == decisions(fair)[-2].sensitivity
 
 
 def test_a_new_cutoff_does_not_make_fair_grades_look_skewed():
@@ -142,3 +155,134 @@ def test_a_new_cutoff_does_not_make_fair_grades_look_skewed():
         clinic.feed(rows)
 
     assert "data_quality" not in kinds(clinic.end(12))
+
+
+def test_half_a_year_of_fair_grades_does_not_mask_a_new_skew():
+    clinic = run(switching(shares(1, 1), 30, shares(1, 0)), 100, 40, hidden=0.09, since=31)
+
+    ((week, kind, _),) = clinic.story
+    assert (kind, week in (31, 32)) == ("data_quality", True)
+    assert clinic.weeks[40].belief == run(shares(0, 0), 100, 40).weeks[40].belief
+    assert decisions(clinic)[39].decision == UNDECIDED
+
+
+def test_two_opposite_skews_do_not_cancel():
+    assert run(switching(shares(1, 0), 8, shares(0, 1)), weeks=16).story == [SKEWED]
+
+
+def test_thin_fair_weeks_end_the_alarm_for_good():
+    clinic = run(switching(shares(1, 0), 12, shares(0.1, 0.1)), 50, 40)
+
+    assert [each.state for each in clinic.alarms] == ["raised", "resolved"]
+    assert clinic.story[-1][0] <= 26
+
+
+@pytest.mark.parametrize(("hidden", "catch_rate"), [(0, 0.9), (0.09, 0.67)])
+def test_weeks_count_whole_once_the_slower_side_is_graded_too(hidden, catch_rate):
+    def grade_the_others_later(clinic, rows, week):
+        clinic.grade(rows[rows.fields["referred"] == 0], week + 6)
+
+    clinic = run(shares(1, 0), weeks=24, hidden=hidden, before=grade_the_others_later)
+
+    evidence, decision = clinic.rows(WeeklyEvidence)[23], decisions(clinic)[23]
+    assert evidence.caught / (evidence.caught + evidence.missed) == pytest.approx(
+        catch_rate, abs=0.06
+    )
+    assert decision.specificity == pytest.approx(0.87, abs=0.04)
+    assert ("harm" in kinds(clinic)) == bool(hidden)
+
+
+def test_confirmed_referrals_alone_do_not_erase_harm_that_the_scores_show():
+    def withhold_referrals(_, rows, week):
+        rows.fields["referred"][(np.arange(len(rows)) % 4 == 0) & (week >= 6)] = 0
+
+    def confirmed(_, rows, __):
+        return rows[rows.fields["referred"] + rows.fields["truth"] == 2]
+
+    clinic = run(confirmed, weeks=14, before=withhold_referrals)
+
+    assert kinds(clinic) == {"data_quality", "harm"}
+    assert clinic.weeks[14].decision == "pull"
+
+
+@pytest.mark.parametrize(("sampled", "hidden"), [(0.2, 0), (0.5, 0.09)])
+def test_reported_misses_weigh_no_more_than_the_referrals_that_are_sampled(sampled, hidden):
+    def choose(rng, rows, _):
+        referred, truth = rows.fields["referred"], rows.fields["truth"]
+        return rows[np.where(referred, rng.random(len(rows)) < sampled, truth == 1)]
+
+    clinic = run(choose, 1000, 12, hidden)
+
+    evidence = clinic.rows(WeeklyEvidence)[11]
+    assert (kinds(clinic) == {"data_quality"}) == (not hidden)
+    assert evidence.caught == pytest.approx(2 * evidence.missed, rel=0.25)
+
+
+@pytest.mark.parametrize("stated", [True, False])
+def test_a_new_cutoff_does_not_make_skewed_grades_look_fair(stated):
+    rng, clinic = np.random.default_rng(1), Clinic(validation(), cutoff=CUTOFF)
+    for week in range(1, 15):
+        if week == 11:
+            clinic.monitor = Monitor("scan", ScanSettings(cutoff=CUTOFF * 1.001), validation())
+            clinic.restart()
+        rows = scans(rng, 200, week, cutoff=CUTOFF if stated else None)
+        clinic.grade(rows[rows.fields["score"] < CUTOFF], week + 6)
+        clinic.feed(rows)
+
+    assert clinic.end(14).story == [(7, "data_quality", "info")]
+
+
+def test_to_accept_an_audit_is_not_to_accept_the_misses_that_it_finds():
+    def accept(clinic, _, week):
+        if week == 4:
+            clinic.review("skewed_grades", new_normal=True)
+
+    clinic = run(shares(1, 0.1), 1000, 12, hidden=0.09, since=5, before=accept)
+
+    assert [(kind, severity) for _, kind, severity in clinic.story] == [("data_quality", "warning")]
+
+
+def test_the_scans_of_a_few_subjects_are_no_proof_of_a_skew():
+    def two_subjects(_, rows, __):
+        rows.fields["subject_id"] = np.where(rows.fields["referred"], "a", "b").astype(object)
+
+    assert run(shares(1, 0), weeks=1, before=two_subjects).story == []
+    assert run(shares(1, 0), weeks=1).story == [SKEWED]
+
+
+def test_a_decision_made_before_the_skew_showed_is_replaced():
+    rows = scans(np.random.default_rng(0), 200)
+    whole, split = (Clinic(validation(), cutoff=CUTOFF) for _ in range(2))
+    for clinic in whole, split:
+        clinic.grade(rows[rows.fields["referred"] == 1], week=0)
+
+    split.feed(rows[:12])
+    assert [each.positives + each.negatives > 0 for each in split.rows(Decision)] == [True]
+
+    assert repr(split.feed(rows[12:]).end(1).rows(Decision)) == repr(
+        whole.feed(rows).end(1).rows(Decision)
+    )
+
+
+def test_a_grade_that_is_sent_again_is_no_newer_for_that():
+    sent = []
+
+    def send_all_again(clinic, rows, week):
+        for earlier in sent:
+            clinic.grade(earlier, week)
+        sent.append(rows)
+
+    again, once = run(shares(1, 1), 50, 12, before=send_all_again), run(shares(1, 1), 50, 12)
+
+    assert again.rows(WeeklyEvidence)[11] == once.rows(WeeklyEvidence)[11]
+
+
+@pytest.mark.parametrize(("age", "counts"), [(25, True), (26, False)])
+def test_grades_of_scans_from_half_a_year_ago_say_nothing_of_this_week(age, counts):
+    def grade_the_first_week_late(clinic, rows, week):
+        if week == 1:
+            clinic.grade(rows, week + age)
+
+    clinic = run(shares(0, 0), 50, 1 + age, before=grade_the_first_week_late)
+
+    assert bool(clinic.rows(WeeklyEvidence)[age].caught) == counts

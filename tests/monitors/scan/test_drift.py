@@ -182,6 +182,18 @@ def test_values_that_go_missing_are_a_finding_of_their_own_until_they_return(rng
     assert clinic.alarms[1].state == "resolved"
 
 
+def test_to_accept_the_loss_of_one_column_is_not_to_accept_that_of_another(rng):
+    weeks = [scans(rng, 200, week, features=2) for week in range(1, 7)]
+    for week, rows in enumerate(weeks, 1):
+        rows.values[: (week >= 2) + (week >= 5)] = np.nan
+    clinic = Clinic(validation(features=2), cutoff=CUTOFF).feed(*weeks[:3])
+
+    clinic.review("missing_data", new_normal=True)
+
+    assert clinic.feed(*weeks[3:]).story == [(5, "data_quality", "info")]
+    assert clinic.alarms[0].evidence["missing"] == ["f0", "f1"]
+
+
 def test_columns_that_a_clinic_never_sends_are_not_missed(rng):
     weeks = [scans(rng, 200, week) for week in range(1, 4)]
     clinic = Clinic(validation(features=2, width=8), cutoff=CUTOFF).feed(*weeks)

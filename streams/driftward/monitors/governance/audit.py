@@ -53,11 +53,15 @@ def record_decision(
     rating: DriftRating | None,
     baseline: Baseline,
     settings: Governance,
+    *,
+    is_fair: bool = True,
 ) -> Decision:
     """A site has one decision for each week. A candidate has one for each time it is put up."""
     is_candidate = occasion.source_id is None
     level = rating.level if rating else None
-    verdict = decide(performance, baseline.performance, level, settings, same_cases=is_candidate)
+    verdict = decide(
+        performance, baseline.performance, level, settings, same_cases=is_candidate, is_fair=is_fair
+    )
     identity = occasion if is_candidate else (occasion.monitor, occasion.source_id, occasion.week)
     thresholds = msgspec.structs.asdict(settings)
     figures: dict[str, Any] = {

@@ -69,11 +69,11 @@ def measure(cases: Outcomes) -> Performance:
     )
 
 
-def referrals(score: Floats, cutoff: float) -> Floats:
-    return np.where(np.isnan(score), np.nan, score >= cutoff)
+def referrals(score: Floats, cutoff: float | Floats) -> Floats:
+    return np.where(np.isnan(score) | np.isnan(cutoff), np.nan, score >= cutoff)
 
 
-def stated_or_due(stated: Floats, score: Floats, cutoff: float | None) -> Floats:
+def stated_or_due(stated: Floats, score: Floats, cutoff: float | Floats | None) -> Floats:
     """A scan that does not say whether it was referred is taken to follow the cut-off."""
     if cutoff is None:
         return stated

@@ -45,11 +45,13 @@ def review_week(
     cases: Outcomes,
     baseline: Baseline,
     settings: Governance,
+    *,
+    is_fair: bool = True,
 ) -> Review:
     """A site without labels gets no decision; a partial week gets no alarms."""
     records: list[Record] = [_score_record(site, rating)] if rating else []
     cases = _latest_weeks(cases, site.time, settings)
-    if not len(cases.time):
+    if is_fair and not len(cases.time):
         return Review(records, {}, [])
     performance = measure(cases)
     occasion = Occasion(
@@ -59,9 +61,11 @@ def review_week(
         site.source_id,
         site.week,
         site.partial,
-        labels_from=to_datetime(int(cases.time.min())),
+        labels_from=to_datetime(int(cases.time.min())) if len(cases.time) else None,
     )
-    records.append(record_decision(occasion, performance, rating, baseline, settings))
+    records.append(
+        record_decision(occasion, performance, rating, baseline, settings, is_fair=is_fair)
+    )
     checks = [] if site.partial else alarm_checks(performance, baseline.performance, settings)
     findings = {c.rule: _finding(c, performance, baseline, settings) for c in checks if c.proven}
     return Review(records, findings, [check.rule for check in checks if not check.breached])

@@ -79,6 +79,7 @@ def decide(
     settings: Governance,
     *,
     same_cases: bool = False,
+    is_fair: bool = True,
 ) -> Verdict:
     """The first rule that matches. `drift` is None where no features are monitored.
 
@@ -91,6 +92,8 @@ def decide(
     if breaches and (same_cases or any(check.proven for check in breaches)):
         rule = breaches[0].rule
         return Verdict(rule, " ".join(f"{c.breach}." for c in breaches if c.rule == rule))
+    if not is_fair:
+        return Verdict(None, "The latest grades are no fair sample. Grade a random one.")
     if min(current.positives, current.negatives) < settings.fewest_cases:
         have = f"{current.positives:,} positive and {current.negatives:,} negative cases"
         return Verdict(None, f"{have} so far; a decision needs {settings.fewest_cases} of each.")

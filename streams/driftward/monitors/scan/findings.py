@@ -87,17 +87,12 @@ def lost_finding(lost: Sequence[str]) -> Finding:
     return Finding("data_quality", severity, summary, {"missing": list(lost)})
 
 
-def skew_finding(skew: Skew, standard: float) -> Finding:
-    rate = skew.if_random
+def skew_finding(skew: Skew) -> Finding:
     summary = (
         f"The grades are no fair sample: {skew.referred:,} of {skew.graded:,} graded scans were "
         f"referred, against {skew.usual_share:.0%} of all. They cannot vouch for the model."
     )
-    if is_alarming := rate.high < standard:
-        summary += (
-            f" If the scans of each kind were drawn at random, it catches {rate.value:.0%} of "
-            "cases. Reports of missed cases among the grades would also explain that."
-        )
+    rate = skew.if_random
     evidence = {
         "grades": {
             "graded": skew.graded,
@@ -106,7 +101,16 @@ def skew_finding(skew: Skew, standard: float) -> Finding:
         },
         "catch_rate_if_random": None if math.isnan(rate.value) else rate.value,
     }
-    return Finding("data_quality", "warning" if is_alarming else "info", summary, evidence)
+    return Finding("data_quality", "info", summary, evidence)
+
+
+def audit_finding(skew: Skew) -> Finding:
+    summary = (
+        "The grades are no fair sample, but if the referred scans and the others were each drawn "
+        f"at random, the model catches {skew.if_random.value:.0%} of cases. Reports of missed "
+        "cases among the grades would also explain that."
+    )
+    return skew_finding(skew)._replace(severity="warning", summary=summary)
 
 
 def unknown_version_finding(version: str) -> Finding:

@@ -1,6 +1,6 @@
 """The judge of a clinic: interim looks while a week runs, and a verdict when it ends."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -26,13 +26,14 @@ from driftward.times import WEEK, to_date
 from driftward.windows.panes import Pane
 
 DRIFT, HARM, MISSING, UNKNOWN_VERSION = "input_drift", "harm", "missing_data", "unknown_version"
-SKEWED_GRADES = "skewed_grades"
+SKEWED_GRADES, AUDITED_MISSES = "skewed_grades", "audited_misses"
 
 
 class ScanState(msgspec.Struct):
     versions: Versions = msgspec.field(default_factory=Versions)
     tracks: dict[str, TrackState] = {}
     accepted_rules: list[str] = []  # silent until their condition has cleared
+    lost: list[str] = []  # the columns that `missing_data` has told of
 
 
 class _Verdict(NamedTuple):
@@ -223,20 +224,35 @@ class ScanJudge(Judge[ScanState]):
         for verdict in verdicts:
             current |= verdict.review.findings
             cleared += verdict.review.cleared
-            if skew := verdict.found.skew:
-                current[SKEWED_GRADES] = findings.skew_finding(skew, self._settings.safety.standard)
-            else:
-                cleared.append(SKEWED_GRADES)
+            skew, standard = verdict.found.sifted.skew, self._settings.safety.standard
+            current |= {SKEWED_GRADES: findings.skew_finding(skew)} if skew else {}
+            cleared.append(SKEWED_GRADES)
+            if skew and skew.if_random.high < standard:
+                current[AUDITED_MISSES] = findings.audit_finding(skew)
+            elif not (skew and skew.if_random.value < standard):
+                cleared.append(AUDITED_MISSES)
             if check := verdict.found.check:
                 current |= {MISSING: findings.lost_finding(check.lost)} if check.lost else {}
                 cleared += [MISSING] if check.is_whole else []
+                self._note_lost(check.lost)
         for rule in cleared:
             if rule not in current:
                 self.source.alarms.resolve(rule, time, "Back within its limits.")
-                self.state.accepted_rules = [r for r in self.state.accepted_rules if r != rule]
+                self._hear_again(rule)
         for rule, finding in current.items():
             if rule not in self.state.accepted_rules:
                 self._alarm(rule, pane, time, finding)
+
+    def _note_lost(self, columns: Sequence[str]) -> None:
+        """To accept the loss of one column is not to accept that of another."""
+        if MISSING not in self.state.accepted_rules and MISSING not in self.source.alarms.open:
+            self.state.lost = []
+        if news := [column for column in columns if column not in self.state.lost]:
+            self.state.lost += news
+            self._hear_again(MISSING)
+
+    def _hear_again(self, rule: str) -> None:
+        self.state.accepted_rules = [each for each in self.state.accepted_rules if each != rule]
 
     def _alarm(self, rule: str, pane: Pane, time: int, finding: Finding) -> None:
         """The time alone does not tell the week: a Monday ends one, and late scans reopen one."""
@@ -257,8 +273,8 @@ class ScanJudge(Judge[ScanState]):
 
     def _grades_of(self, name: str, grades: Graded) -> Graded:
         versions, named = self.state.versions, grades.model_version.tolist()
-        own = [versions.resolve(version or "", self._models) == name for version in named]
-        return grades[np.array(own, bool)]
+        own = {each for each in set(named) if versions.resolve(each or "", self._models) == name}
+        return grades[np.fromiter(map(own.__contains__, named), bool)]
 
     def _track(self, name: str) -> Track:
         state = self.state.tracks.get(name) or self._new_track(name)

@@ -6,11 +6,12 @@ from driftward.cells import ABSENT
 from driftward.config.scan import ScanSettings
 from driftward.events.rows import Rows
 from driftward.monitors.clinic.decision import with_decision
+from driftward.monitors.clinic.grades import as_decided
 from driftward.monitors.governance.audit import Baseline
 from driftward.monitors.governance.review import Review, Site, review_week
 from driftward.monitors.scan.golden import performance_of
 from driftward.monitors.scan.reference import SCORE, column_of
-from driftward.monitors.scan.track import Assessment, Track, as_decided
+from driftward.monitors.scan.track import Assessment, Track
 from driftward.records.clinic import CANNOT_VERIFY, Action, WeeklyPerformance
 from driftward.records.drift import Status, WeeklyDrift
 from driftward.stats.tables import empty_tables, tabulate
@@ -48,7 +49,8 @@ def governance_review(
     if grades and golden and golden.validation and cutoff is not None:
         held_to = held_to._replace(performance=performance_of(golden, cutoff))
     rating = found.check.rating if found.check else None
-    return review_week(site, rating, as_decided(grades, cutoff), held_to, settings.governance)
+    cases, is_fair = as_decided(grades, cutoff), found.sifted.can_vouch
+    return review_week(site, rating, cases, held_to, settings.governance, is_fair=is_fair)
 
 
 def feature_statuses(found: Assessment) -> dict[str, Status]:

@@ -1,19 +1,18 @@
 """One model version at one clinic: its scans through the drift checks and the clinic monitor."""
 
-import math
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from driftward.arrays import Bools, Floats, Ints
 from driftward.config.scan import ScanSettings
 from driftward.events.rows import Rows
 from driftward.monitors.clinic.decision import Decision, decide
 from driftward.monitors.clinic.estimate import Rate, less_graded, pool
+from driftward.monitors.clinic.grades import Referring, as_decided, referring_of, sample_of
 from driftward.monitors.clinic.history import CatchHistory, Caught, PastWeek, Reading
-from driftward.monitors.clinic.sampling import Sample, Skew, sift
-from driftward.monitors.governance.performance import Outcomes, stated_or_due
+from driftward.monitors.clinic.sampling import Sifted, sift
+from driftward.monitors.governance.performance import Outcomes
 from driftward.monitors.judge import Source
 from driftward.monitors.ledger import NO_GRADES, Graded
 from driftward.monitors.scan.baseline import Baseline, BaselineState
@@ -32,7 +31,7 @@ class TrackState(msgspec.Struct):
     cutoff: float | None  # as configured
     baseline: BaselineState = msgspec.field(default_factory=BaselineState)
     history: CatchHistory = msgspec.field(default_factory=CatchHistory)
-    referral_shares: dict[int, float] = {}  # by Monday, for as long as grades count
+    referring: dict[int, Referring] = {}  # by Monday, for as long as grades count
 
 
 class Assessment(NamedTuple):
@@ -43,9 +42,9 @@ class Assessment(NamedTuple):
     reading: Reading
     cutoff_moved: bool  # likewise
     harm_reviewed: bool  # since the first of these scans, so they may show a fault now mended
-    referral_share: float
+    referring: Referring
     grades: Graded  # those that count
-    skew: Skew | None
+    sifted: Sifted
     week: PastWeek | None = None
     evidence: WeeklyEvidence | None = None
     decision: Decision | None = None
@@ -79,7 +78,6 @@ class Track:
             self.baseline.forget(rebased=False)
         if (state.digest, state.cutoff) != (model.digest, model.cutoff):
             state.digest, state.cutoff, state.history = model.digest, model.cutoff, CatchHistory()
-            state.referral_shares = {}
 
     def assess_look(self, pane: Pane, rows: Rows) -> Assessment:
         """An interim look at a busy week's latest rows. Changes nothing."""
@@ -102,8 +100,8 @@ class Track:
     def keep_week(self, pane: Pane, found: Assessment) -> None:
         state = self.baseline.state
         oldest = pane.number - 7 * self._settings.weeks_of_grades
-        shares = self._state.referral_shares | {pane.number: found.referral_share}
-        self._state.referral_shares = {day: share for day, share in shares.items() if day > oldest}
+        weeks = self._state.referring | {pane.number: found.referring}
+        self._state.referring = {day: week for day, week in weeks.items() if day > oldest}
         if found.check:
             state.sent = sorted({*state.sent, *found.check.present})
         if found.check and found.check.trust is not None:
@@ -158,40 +156,27 @@ class Track:
         drifted = bool(check and check.drifted) or self.baseline.state.drifted_in == pane.number
         moved = reading.move is not None or history.moved_in == pane.number
         reviewed = history.reviewed_at is not None and history.reviewed_at >= rows.time.min()
-        share = _known_mean(stated_or_due(stated, scores, reading.cutoff))
-        grades, skew = self._sift(pane, share, grades, reading.cutoff)
-        found = Assessment(check, drifted, reading, moved, bool(reviewed), share, grades, skew)
+        referring = referring_of(stated, scores, reading)
+        sifted = self._sift(pane, referring, grades)
+        found = Assessment(
+            check, drifted, reading, moved, bool(reviewed), referring, grades[sifted.kept], sifted
+        )
         if reading.caught is None:
             return found
         week = reading.caught.as_evidence(len(rows) / count_units(rows), moved)
         if check is None or check.trust is None:
             return found._replace(week=week)
-        cases = self._graded_cases(pane, grades, reading.cutoff, check.trust)
+        recent = grades[sifted.kept & sifted.is_recent]
+        cases = self._graded_cases(pane, recent, reading.cutoff, check.trust)
         evidence = self._evidence(pane, reading.caught, week, cases, check.trust, drifted)
         decision = decide(evidence, settings.costs, settings.safety)
         return found._replace(week=week, evidence=evidence, decision=decision)
 
-    def _sift(
-        self, pane: Pane, referral_share: float, grades: Graded, cutoff: float | None
-    ) -> tuple[Graded, Skew | None]:
-        shares = self._state.referral_shares | {pane.number: referral_share}
-        mondays = self._mondays(grades.time)
-        sample = Sample(
-            np.array(mondays, np.int64),
-            np.array([shares.get(monday, math.nan) for monday in mondays]),
-            stated_or_due(grades.positive, grades.score, cutoff),
-            grades.label,
-            self._came_lately(pane, grades),
-        )
-        kept, skew = sift(sample, self._settings.safety.standard)
-        return grades[kept], skew
-
-    def _came_lately(self, pane: Pane, grades: Graded) -> Bools:
-        return grades.known > pane.end - self._settings.safety.grade_weeks * WEEK
-
-    def _mondays(self, times: Ints) -> list[int]:
-        week_of = self._source.windows.calendar.week_of
-        return [week_of(time).number for time in times.tolist()]
+    def _sift(self, pane: Pane, referring: Referring, grades: Graded) -> Sifted:
+        safety, weeks = self._settings.safety, self._state.referring | {pane.number: referring}
+        mondays = self._source.windows.calendar.mondays_of(grades.time)
+        came_lately = grades.known > pane.end - safety.grade_weeks * WEEK
+        return sift(sample_of(grades, mondays, weeks, came_lately), safety.standard)
 
     def _evidence(
         self,
@@ -228,16 +213,16 @@ class Track:
     def _ungraded_pool(self, monday: int, week: PastWeek, graded: Outcomes) -> Rate:
         """A case counts once: as a grade if it has one, and else as one that its score expects."""
         by_age = self.history.pooled(monday, week, self._settings)
-        ages = [(monday - earlier) // 7 for earlier in self._mondays(graded.time)]
+        ages = (monday - self._source.windows.calendar.mondays_of(graded.time)) // 7
         in_pool = np.isin(ages, list(by_age)) & ~np.isnan(graded.score)
         return less_graded(pool(by_age.values()), _subjects(graded[in_pool]))
 
     def _graded_cases(
         self, pane: Pane, grades: Graded, cutoff: float | None, trust: float
     ) -> Outcomes:
-        """The referable cases whose grades came in lately."""
+        """The referable cases among these that say something of the clinic as it is now."""
         safety = self._settings.safety
-        counted = (grades.label == 1) & self._came_lately(pane, grades)
+        counted = (grades.label == 1) & (grades.time >= pane.end - safety.longest_pool_weeks * WEEK)
         if self.history.reviewed_at is not None:
             counted &= grades.time > self.history.reviewed_at
         if trust < safety.least_trust:  # Scans from before a drift cannot vouch for those after it.
@@ -248,13 +233,3 @@ class Track:
 
 def _subjects(cases: Outcomes) -> int:
     return int(number_subjects(cases.subject).max(initial=-1)) + 1
-
-
-def as_decided(grades: Graded, cutoff: float | None) -> Outcomes:
-    referred = stated_or_due(grades.positive, grades.score, cutoff)
-    return Outcomes(grades.time, grades.score, referred, grades.label, grades.subject_id)
-
-
-def _known_mean(figures: Floats) -> float:
-    known = figures[~np.isnan(figures)]
-    return float(known.mean()) if len(known) else math.nan

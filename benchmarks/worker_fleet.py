@@ -10,7 +10,7 @@ from tests.support.load import Load
 
 
 def main() -> None:
-    large = load_from_arguments(__doc__, Load(devices=20_000, days=1, interval=5))
+    large = load_from_arguments(__doc__, Load(devices=20_000, days=1, interval=1))
     small = replace(large, devices=large.devices // 10)
     with running_servers() as rig:
         costs = {load: measure_worker(rig, load, [Load.singles])[0] for load in (small, large)}

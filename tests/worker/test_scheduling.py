@@ -13,10 +13,11 @@ from driftward.engine import Engine
 from driftward.events.decoding import Decoder
 from driftward.records.pipeline import Offset
 from driftward.times import DAY, MINUTE, SECOND
-from driftward.worker import scheduling
+from driftward.worker import pacing, scheduling
 from driftward.worker.batches import Batch
 from driftward.worker.inbox import Inbox
 from driftward.worker.shards import EventShard
+from driftward.worker.stalling import StallWatch
 from tests.support.engine_runs import MONDAY, readings, wearable
 
 NOW = 1_000.0
@@ -118,7 +119,9 @@ def test_once_too_much_waits_the_fullest_inbox_goes(monkeypatch):
     fleet.read(("small", LAST_DAY), *[("large", LAST_DAY)] * 3)
     assert fleet.due() == []
 
-    monkeypatch.setattr(scheduling, "MOST_BYTES_HELD", 100)
+    monkeypatch.setattr(scheduling, "_LEAST_ROOM", 100)
+    assert fleet.due() == []  # Each source brings room of its own.
+    monkeypatch.setattr(scheduling, "_ROOM_FOR_EACH_SOURCE", 50)
 
     assert fleet.due() == ["large"]
 
@@ -142,3 +145,65 @@ def test_reading_stops_for_an_inbox_that_is_small_only_while_it_is_compressed(mo
 
     assert fleet.shard.bytes_held < 16 * 10_000
     assert (fleet.due(), scheduling.must_stop_reading([fleet.shard])) == (["w"], True)
+
+
+@pytest.mark.parametrize(("devices", "wait"), [(10, 45), (10_000, 100)])
+def test_a_larger_fleets_backlog_is_gathered_for_longer(devices, wait):
+    fleet = Fleet()
+
+    fleet.read(*((f"w-{device}", LAST_DAY) for device in range(devices)), behind=1_000_000)
+
+    assert (len(fleet.due(NOW + wait - 1)), len(fleet.due(NOW + wait + 1))) == (0, devices)
+
+
+def test_a_backlog_is_read_for_as_long_as_the_engine_works_while_there_is_room(monkeypatch):
+    fleet = Fleet()
+    fleet.read(*[("w", LAST_DAY)] * 100, behind=1_000_000)
+    work = pacing.seconds_of_work([fleet.shard], NOW, is_quiet=False)
+    assert pacing.seconds_of_pause([fleet.shard], NOW, is_quiet=False, has_more=True) == work
+
+    monkeypatch.setattr(scheduling, "_FULL_INBOX", 1_000)
+
+    assert pacing.seconds_of_pause([fleet.shard], NOW, is_quiet=False, has_more=True) < work / 4
+
+
+def test_live_traffic_waits_under_a_minute_however_large_the_fleet():
+    fleet = Fleet()
+
+    fleet.read(*((f"w-{device}", LAST_DAY) for device in range(10_000)))
+
+    assert len(fleet.due(NOW + 46)) == 10_000
+
+
+@pytest.mark.parametrize(
+    ("behind", "reads", "works", "is_stuck"),
+    [
+        pytest.param(1_000, True, False, False, id="gathers a backlog"),
+        pytest.param(1_000, False, True, False, id="waits its turn"),
+        pytest.param(1_000, False, False, True, id="does nothing"),
+        pytest.param(0, True, False, True, id="reads live traffic and stores none"),
+    ],
+)
+def test_an_offset_that_stands_still_is_no_stall_while_the_worker_gets_on(
+    behind, reads, works, is_stuck
+):
+    fleet, stalls = Fleet(), StallWatch()
+    shards = {fleet.shard.partition: fleet.shard}
+    fleet.read(("w", LAST_DAY), behind=behind)
+    stalls.stuck(shards, shards, NOW)
+
+    fleet.read(*[("w", LAST_DAY)] * reads, behind=behind)
+    stalls.engine_has_worked = works
+
+    assert bool(stalls.stuck(shards, shards, NOW)) == is_stuck
+    assert stalls.stuck(shards, shards, NOW) == shards.keys()
+
+
+def test_a_partition_that_is_not_read_is_stuck_though_the_engine_works_for_others():
+    fleet, stalls = Fleet(), StallWatch()
+    shards, unclaimed = {fleet.shard.partition: fleet.shard}, ("topic", 1)
+    fleet.read(behind=1_000)
+    stalls.stuck(shards, shards, NOW)
+    stalls.engine_has_worked = True
+
+    assert stalls.stuck([*shards, unclaimed], shards, NOW) == {*shards, unclaimed}

@@ -16,6 +16,7 @@ from driftward.worker.health import Health
 from driftward.worker.pipeline import Pipeline
 from driftward.worker.scheduling import must_stop_reading
 from driftward.worker.shards import EventShard
+from driftward.worker.stalling import StallWatch
 
 _SECONDS_BETWEEN_COMMITS = 0.5  # at most
 _SECONDS_UNTIL_QUIET = 0.5
@@ -42,6 +43,7 @@ class Rounds:
         self._news = asyncio.Event()  # since the last round began
         self._seeks: dict[Partition, int | None] = {}
         self._barrier: _Barrier | None = None
+        self._stalls = StallWatch()
         self._is_quiet = False
         self._last_record = self._last_commit = self._last_chores = 0.0
         self._last_sweep = time.monotonic()
@@ -113,6 +115,7 @@ class Rounds:
             seconds = pacing.seconds_of_work(shards, time.time(), is_quiet=self._is_quiet)
             left = pipeline.run(errands, _SECONDS_TO_CHECKPOINT if last else seconds)
             self._last_commit = time.monotonic()
+            self._stalls.engine_has_worked |= left < len(errands)
         for shard in shards:
             shard.take_stock()
         is_full = must_stop_reading(shards)
@@ -151,7 +154,9 @@ class Rounds:
         pipeline = self._pipeline
         stored = {each: shard.stored.next_offset for each, shard in pipeline.shards.items()}
         previous, self._stored_offsets = self._stored_offsets, stored
-        self._watch_progress(previous)
+        self._health.observe(
+            self._stalls.stuck(pipeline.claims.assigned, pipeline.shards, time.time())
+        )
         if self._last_chores - self._last_sweep > _SECONDS_BETWEEN_SWEEPS:
             self._last_sweep = self._last_chores
             for station in pipeline.stations.values():
@@ -159,12 +164,3 @@ class Rounds:
         metrics.state_bytes.set(sum(s.engine.packed_bytes for s in pipeline.stations.values()))
         if stored != previous and stored:
             await self._consumer.mirror(stored)
-
-    def _watch_progress(self, previous: dict[Partition, int]) -> None:
-        stuck = set()
-        for partition in self._pipeline.claims.assigned:
-            shard = self._pipeline.shards.get(partition)
-            is_done = shard and shard.stored.next_offset >= shard.end
-            if not is_done and self._stored_offsets.get(partition) == previous.get(partition):
-                stuck.add(partition)
-        self._health.observe(stuck)

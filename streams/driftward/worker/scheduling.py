@@ -3,21 +3,24 @@
 A source costs about a millisecond each time, however few events it has. So its messages wait: for
 seconds in a small fleet, for under a minute in a large one, and not at all when they close a pane.
 A fleet may share one midnight, so the panes that are likeliest to alarm go first.
+
+A backlog's time and room grow with the fleet. Were they fixed, a large fleet's turns would leave no
+time for reading, and so grow ever shorter.
 """
 
 import heapq
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, takewhile
 
 from driftward.engine import Engine
 from driftward.worker.inbox import Inbox
 from driftward.worker.shards import EventShard
 
-MOST_BYTES_HELD = 384 * 2**20
-_SECONDS_FOR_EACH_WAITING_SOURCE = 0.005
-_LONGEST_WAIT = 45.0
-_OVERDUE = 60.0  # seconds, after which nothing may overtake an inbox
+_LEAST_ROOM, _ROOM_FOR_EACH_SOURCE = 384 * 2**20, 32 * 2**10  # bytes, for all that waits
+_SECONDS_FOR_EACH_SOURCE, _SECONDS_FOR_EACH_IN_A_BACKLOG = 0.005, 0.01
+_LONG_WAIT = 45.0  # the longest for live traffic, and the shortest for a backlog
+_SECONDS_UNTIL_OVERDUE = 15.0  # past that, after which nothing may overtake an inbox
 _FULL_INBOX = 4 * 2**20  # bytes
 _SECONDS_UNTIL_FAR_BEHIND = 10
 
@@ -32,7 +35,16 @@ def is_far_behind(shard: EventShard, now: float) -> bool:
 def must_stop_reading(shards: Sequence[EventShard]) -> bool:
     """The engine has not kept up with the inboxes that were too full, or is made to wait."""
     too_large = any(shard.largest_inbox > 16 * _FULL_INBOX for shard in shards)
-    return too_large or sum(shard.bytes_held for shard in shards) > 1.1 * MOST_BYTES_HELD
+    return too_large or _share_of_room(shards) > 1.1
+
+
+def has_room(shards: Sequence[EventShard]) -> bool:
+    """No inbox is due for its size."""
+    return all(each.largest_inbox < _FULL_INBOX for each in shards) and _share_of_room(shards) <= 1
+
+
+def waiting_sources(shards: Sequence[EventShard]) -> int:
+    return sum(len(shard.inboxes) for shard in shards)
 
 
 def due_inboxes(
@@ -44,9 +56,14 @@ def due_inboxes(
             _note_closing(shard, engines[shard.monitor])
     closing = [(shard, inbox) for shard in shards for inbox in shard.closing]
     closing.sort(key=lambda due: (-due[0].closing[due[1]], due[1].since))
-    overdue = takewhile(lambda due: due[1].since < now - _OVERDUE, _ripe(shards, now, True))
+    overdue = _waited(
+        shards, lambda shard: now - _longest_wait(shard, shards, now) - _SECONDS_UNTIL_OVERDUE
+    )
+    ripe = _waited(
+        shards, lambda shard: math.inf if everything else now - _wait(shard, shards, now)
+    )
     given = set()
-    for shard, inbox in chain(overdue, closing, _ripe(shards, now, everything), _full(shards)):
+    for shard, inbox in chain(overdue, closing, ripe, _full(shards)):
         if inbox not in given:
             given.add(inbox)
             yield shard, inbox
@@ -62,20 +79,33 @@ def _note_closing(shard: EventShard, engine: Engine) -> None:
             shard.closing[inbox] = watch.urgency
 
 
-def _ripe(shards: Sequence[EventShard], now: float, everything: bool) -> Iterator[Due]:
-    sources = Counter[str]()
-    for shard in shards:
-        sources[shard.monitor] += len(shard.inboxes)
+def _longest_wait(shard: EventShard, shards: Sequence[EventShard], now: float) -> float:
+    if not is_far_behind(shard, now):
+        return _LONG_WAIT
+    return max(waiting_sources(shards) * _SECONDS_FOR_EACH_IN_A_BACKLOG, _LONG_WAIT)
 
-    def waited(shard: EventShard) -> Iterator[Due]:
-        wait = min(sources[shard.monitor] * _SECONDS_FOR_EACH_WAITING_SOURCE, _LONGEST_WAIT)
-        before = now - (_LONGEST_WAIT if is_far_behind(shard, now) else wait)
-        for inbox in shard.inboxes.values():
-            if inbox.since > before and not everything:
-                return
+
+def _wait(shard: EventShard, shards: Sequence[EventShard], now: float) -> float:
+    if is_far_behind(shard, now):
+        return _longest_wait(shard, shards, now)
+    alike = [each for each in shards if each.monitor == shard.monitor]
+    return min(waiting_sources(alike) * _SECONDS_FOR_EACH_SOURCE, _LONG_WAIT)
+
+
+def _waited(shards: Sequence[EventShard], since: Callable[[EventShard], float]) -> Iterator[Due]:
+    """The inboxes that have waited at least since their shard's moment, the oldest first."""
+
+    def of_shard(shard: EventShard) -> Iterator[Due]:
+        moment = since(shard)
+        for inbox in takewhile(lambda inbox: inbox.since <= moment, shard.inboxes.values()):
             yield shard, inbox
 
-    return heapq.merge(*map(waited, shards), key=lambda due: due[1].since)
+    return heapq.merge(*map(of_shard, shards), key=lambda due: due[1].since)
+
+
+def _share_of_room(shards: Sequence[EventShard]) -> float:
+    room = max(waiting_sources(shards) * _ROOM_FOR_EACH_SOURCE, _LEAST_ROOM)
+    return sum(shard.bytes_held for shard in shards) / room
 
 
 def _full(shards: Sequence[EventShard]) -> Iterator[Due]:
@@ -85,6 +115,6 @@ def _full(shards: Sequence[EventShard]) -> Iterator[Due]:
             yield from (
                 (shard, each) for each in shard.inboxes.values() if each.size >= _FULL_INBOX
             )
-    if sum(shard.bytes_held for shard in shards) > MOST_BYTES_HELD:
+    if _share_of_room(shards) > 1:
         waiting = [(shard, inbox) for shard in shards for inbox in shard.inboxes.values()]
         yield from heapq.nlargest(len(waiting) // 10 + 1, waiting, key=lambda due: due[1].size)

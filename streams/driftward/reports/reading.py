@@ -47,7 +47,7 @@ def read_dossier(connection: sa.Connection, alarm: Alarm) -> Dossier:
         return rows.fetch(connection, kind, query.order_by(column))
 
     dossier.weeks = history(WeeklyDrift, "week")
-    dossier.performance = history(WeeklyPerformance, "week")
+    dossier.performance = [row for row in dossier.performance if days[0] <= row.week <= days[1]]
     dossier.days = history(DailyLevel, "day", table(DailyLevel).c.feature.in_(dossier.features))
     if alarm.kind == "prediction_drift":
         dossier.scores = history(ScoreLevel, "time")

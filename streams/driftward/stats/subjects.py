@@ -9,8 +9,11 @@ from driftward.stats.jit import kernel
 
 def number_subjects(subjects: Texts) -> Ints:
     """Count the subjects from 0, as they first appear. A row without one is its own subject."""
+    named = subjects.tolist()
+    if named.count(None) == len(named):
+        return np.arange(len(named))
     numbers: dict[object, int] = {}
-    keys = (object() if subject is None else subject for subject in subjects.tolist())
+    keys = (object() if subject is None else subject for subject in named)
     return np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), np.int64)
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -33,16 +34,19 @@ class StoreLedger(Ledger):
 
     def cases(self, monitor: str, kind: Kind, source_id: str, since: datetime) -> Sequence[Case]:
         record: type[Case] = Scan if kind == "scan" else Prediction
-        query = rows.select(record, monitor=monitor, source_id=source_id).where(
-            table(record).c.time >= since, is_labelled(record)
-        )
+        query = labelled_cases(record, monitor, source_id, since)
         with self._connect() as connection:
             stored = rows.fetch(connection, record, query)
         return [*stored, *self._unsaved.get((monitor, source_id), ())]
 
 
-def is_labelled(record: type[Case]) -> sa.Exists:
-    return sa.exists().select_from(table(Label)).where(label_matches(record))
+def labelled_cases(
+    record: type[Case], monitor: str, source_id: str, since: datetime
+) -> sa.Select[Any]:
+    # Not EXISTS: for a source too new to have statistics, PostgreSQL would try every pair of rows.
+    labels = sa.select(sa.func.count()).select_from(table(Label)).where(label_matches(record))
+    own = rows.select(record, monitor=monitor, source_id=source_id)
+    return own.where(table(record).c.time >= since, labels.scalar_subquery() > 0)
 
 
 def label_matches(record: type[Case]) -> sa.ColumnElement[bool]:

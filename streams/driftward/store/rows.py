@@ -42,7 +42,7 @@ def select(kind: type[Record], /, **equal: object) -> sa.Select[Any]:
 
 def fetch(connection: sa.Connection, kind: type[R], query: sa.Select[Any] | None = None) -> list[R]:
     """The records that `query`, a refinement of `select(kind)`, finds; by default all."""
-    return list(starmap(kind, connection.execute(select(kind) if query is None else query)))
+    return list(starmap(kind, connection.execute(select(kind) if query is None else query).all()))
 
 
 def delete(connection: sa.Connection, kind: type[Record], /, **equal: object) -> int:

@@ -68,7 +68,8 @@ class Ledger(ABC):
         found = self.cases(monitor, kind, source_id, first) if latest else ()
         labelled = [case for case in found if case.case_id in latest and case.time >= first]
         labelled.sort(key=attrgetter("time", "case_id"))
-        cases = list({case.case_id: case for case in labelled}.values())
+        last = {case.case_id: case for case in labelled}
+        cases = [case for case in labelled if last[case.case_id] is case]
         labels = [latest[case.case_id] for case in cases]
         return Graded(
             time=np.array([to_micros(case.time) for case in cases], np.int64),

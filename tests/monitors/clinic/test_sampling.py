@@ -8,7 +8,15 @@ from driftward.monitors.clinic.sampling import Sample, sift
 from driftward.monitors.judge import Monitor
 from driftward.records.clinic import WeeklyEvidence
 from driftward.records.governance import Decision
-from tests.support.clinics import CUTOFF, RAISED, Clinic, chosen_for_grading, scans, validation
+from tests.support.clinics import (
+    CUTOFF,
+    HOME,
+    RAISED,
+    Clinic,
+    chosen_for_grading,
+    scans,
+    validation,
+)
 
 SKEWED = (1, "data_quality", "info")
 UNDECIDED = "not_enough_evidence"
@@ -286,3 +294,76 @@ def test_grades_of_scans_from_half_a_year_ago_say_nothing_of_this_week(age, coun
     clinic = run(shares(0, 0), 50, 1 + age, before=grade_the_first_week_late)
 
     assert bool(clinic.rows(WeeklyEvidence)[age].caught) == counts
+
+
+def test_more_scans_of_the_referred_are_no_skew_where_all_are_graded():
+    def three_scans_each(_, rows, week):
+        referred = np.flatnonzero(rows.fields["referred"])
+        rows.fields["subject_id"] = rows.fields["id"].copy()
+        rows.fields["subject_id"][referred] = [f"{week}-{n // 3}" for n in range(len(referred))]
+
+    assert run(shares(1, 1), before=three_scans_each).story == []
+
+
+@pytest.mark.parametrize("graded_until", [12, 24])
+def test_misses_that_are_graded_later_than_caught_cases_do_not_count_alone(graded_until):
+    def grade_misses_later(clinic, rows, week):
+        cases = rows[(rows.fields["truth"] == 1) & (week <= graded_until)]
+        clinic.grade(cases[cases.fields["referred"] == 1], week)
+        clinic.grade(cases[cases.fields["referred"] == 0], week + 10)
+
+    clinic = run(shares(0, 0), 400, 24, before=grade_misses_later)
+
+    evidence = clinic.rows(WeeklyEvidence)[23]
+    assert evidence.missed / evidence.caught == pytest.approx(1 / 9, abs=0.06)
+    assert kinds(clinic) <= {"data_quality"}
+
+
+def test_misses_that_are_reported_after_grading_has_stopped_do_not_count_alone():
+    def report_misses_later(clinic, rows, week):
+        if week <= 8:
+            clinic.grade(rows[rows.fields["truth"] > rows.fields["referred"]], week + 6)
+
+    clinic = run(switching(shares(1, 0), 8, shares(0, 0)), 500, 20, before=report_misses_later)
+
+    assert kinds(clinic) == {"data_quality"}
+
+
+@pytest.mark.parametrize(("before", "after", "hidden"), [(0.2, 1, 0.09), (1, 0.2, 0)])
+def test_each_weeks_misses_are_set_against_its_own_share_of_graded_referrals(before, after, hidden):
+    def choose(rng, rows, week):
+        sampled = rng.random(len(rows)) < (before if week <= 16 else after)
+        return rows[np.where(rows.fields["referred"], sampled, rows.fields["truth"] == 1)]
+
+    clinic = run(choose, 500, 24, hidden, since=17)
+
+    assert (kinds(clinic) > {"data_quality"}) == bool(hidden)
+
+
+def test_graded_cases_correct_the_estimate_of_a_healthier_population():
+    rng, clinic = np.random.default_rng(0), Clinic(validation(), cutoff=CUTOFF)
+    healthier = HOME.pick(~HOME.labels | (rng.random(len(HOME.labels)) < 0.3))
+    for week in range(1, 13):
+        rows = scans(rng, 500, week, cases=healthier)
+        clinic.grade(rows[(rows.fields["truth"] == 1) | (rng.random(500) < 0.1)], week)
+        clinic.feed(rows)
+
+    assert not kinds(clinic.end(12)) & {"data_quality", "harm"}
+
+
+def test_confirmed_referrals_win_no_approval_without_a_reference():
+    rng, clinic = np.random.default_rng(0), Clinic(cutoff=CUTOFF)
+    for week in range(1, 13):
+        rows = scans(rng, 500, week)
+        confirmed = rows.fields["referred"] + rows.fields["truth"] == 2
+        clinic.grade(rows[confirmed | (rng.random(500) < 0.05)], week)
+        clinic.feed(rows)
+
+    assert kinds(clinic.end(12)) == {"data_quality"}
+    assert decisions(clinic)[11].decision == UNDECIDED
+
+
+def test_approval_does_not_return_just_because_the_skewed_grades_have_aged():
+    clinic = run(switching(shares(1, 1), 8, switching(shares(1, 0), 12, shares(0, 0))), weeks=22)
+
+    assert {each.decision for each in decisions(clinic)[16:]} == {UNDECIDED}

@@ -9,6 +9,7 @@ from driftward.events.reference import Reference
 from driftward.events.rows import concatenate
 from driftward.files.options import ReadOptions
 from driftward.files.reference import read_reference
+from driftward.monitors.scan.golden import prepare_golden
 from driftward.records.drift import SourceStatus, WeeklyDrift
 from driftward.records.governance import DriftScore
 from driftward.simulate.clinics import START
@@ -192,6 +193,21 @@ def test_to_accept_the_loss_of_one_column_is_not_to_accept_that_of_another(rng):
 
     assert clinic.feed(*weeks[3:]).story == [(5, "data_quality", "info")]
     assert clinic.alarms[0].evidence["missing"] == ["f0", "f1"]
+
+
+@pytest.mark.parametrize("loser", ["a", "b"])
+def test_an_accepted_loss_stays_silent_whichever_model_version_has_it(rng, loser):
+    golden = prepare_golden(validation(features=2), CUTOFF, ScanSettings())
+    clinic = Clinic(goldens={"a": golden, "b": golden})
+    for week in range(1, 6):
+        rows = scans(rng, 400, week, features=2, model_version=["a", "b"] * 200)
+        rows.values[0, (rows.fields["model_version"] == loser) & (week >= 2)] = np.nan
+        clinic.feed(rows)
+        if week == 3:
+            assert clinic.story == [(2, "data_quality", "info")]
+            clinic.review("missing_data", new_normal=True)
+
+    assert clinic.story == []
 
 
 def test_columns_that_a_clinic_never_sends_are_not_missed(rng):

@@ -24,17 +24,21 @@ class Referring(NamedTuple):
     of_cases: float = math.nan
 
 
-def referring_of(stated: Floats, scores: Floats, reading: Reading) -> Referring:
+def referring_of(stated: Floats, scores: Floats, reading: Reading, assumed: float) -> Referring:
+    """`assumed` is the catch rate to expect where there is no estimate."""
     referred = stated_or_due(stated, scores, reading.cutoff)
     known = referred[~np.isnan(referred)]
     if not len(known):
         return Referring()
     share, caught = float(known.mean()), reading.caught
-    week = Referring(reading.cutoff, int(known.sum()), share, of_healthy=share)
+    week = Referring(reading.cutoff, int(known.sum()), share, share, assumed)
     if caught is None or not 0 < (rate := caught.estimate.rate).cases < caught.scans:
         return week
-    needless = caught.referrals - rate.mean * rate.cases
-    return week._replace(of_healthy=needless / (caught.scans - rate.cases), of_cases=rate.mean)
+    found, withheld = rate.mean * rate.cases, float(caught.withheld.sum())
+    # The estimate reads too low where cases are rarer than in the reference.
+    as_validated = caught.reference.sensitivity * found / (found + withheld) if found else 0.0
+    of_healthy = (caught.referrals - found) / (caught.scans - rate.cases)
+    return week._replace(of_healthy=of_healthy, of_cases=max(rate.mean, as_validated))
 
 
 def sample_of(

@@ -22,7 +22,7 @@ _FAIR, _REFERRED, _OTHERS = 0, 1, -1  # whom a week's grading favours
 
 
 class Sample(msgspec.Struct, eq=False):
-    """An item for each graded scan. What is not known of it or of its week is NaN."""
+    """An item for each graded scan, in order of time. What is not known is NaN."""
 
     week: Ints
     referrals: Floats  # in that week, graded or not
@@ -35,6 +35,19 @@ class Sample(msgspec.Struct, eq=False):
 
     def __getitem__(self, chosen: Bools) -> "Sample":
         return Sample(*(column[chosen] for column in msgspec.structs.astuple(self)))
+
+    @property
+    def week_numbers(self) -> Ints:
+        """Among the graded weeks, from 0."""
+        return np.cumsum(np.diff(self.week, prepend=self.week[:1]) > 0)
+
+    def since_first(self, chosen: Bools) -> Bools:
+        """All from the week of the first chosen grade on."""
+        return (np.cumsum(self.by_week(chosen)) > 0)[self.week_numbers]
+
+    def by_week(self, figures: Floats | Bools | float) -> Floats:
+        sums = np.bincount(self.week_numbers, np.broadcast_to(figures, len(self.week)))
+        return sums.astype(np.float64)
 
     @property
     def is_known(self) -> Bools:
@@ -54,26 +67,28 @@ class Sifted(NamedTuple):
     kept: Bools
     is_recent: Bools
     skew: Skew | None
-    can_vouch: bool  # False once the fair grades are all old, or there are none
+    can_vouch: bool  # False once skewed grades have taken the place of fair ones
 
 
 def sift(sample: Sample, standard: float) -> Sifted:
-    favoured = _favoured(sample)
-    if not favoured.any():
-        return Sifted(
-            favoured == _FAIR, _recent_on_both_sides(sample, sample.is_recent), None, True
-        )
-    kept = (favoured == _FAIR) & sample.is_known  # A week that cannot be checked is not trusted.
-    is_news = (favoured != _FAIR) & sample.is_recent
-    is_recent = _recent_on_both_sides(sample, sample.is_recent & kept)
+    favoured = np.full(len(sample.week), _FAIR)
+    favoured[sample.is_known] = _favoured(sample[sample.is_known])
+    is_skewed = favoured != _FAIR
+    # Beside skewed weeks, one that cannot be checked is not trusted.
+    kept = ~is_skewed & (sample.is_known | ~is_skewed.any())
+    is_news, is_recent = is_skewed & sample.is_recent, kept & sample.is_recent
+    can_vouch = _has_fair_grading_gone_on(sample, kept, is_skewed)
+    # One side's grades may just come later. Its weeks then stay recent whole, as do those since.
+    uneven = is_recent if is_news.any() and can_vouch else _came_lopsided(sample, is_recent)
+    is_recent = is_recent | (kept & sample.since_first(uneven))
     if not is_news.any():
-        return Sifted(kept, is_recent, None, bool(kept.any()))
+        return Sifted(kept, is_recent, None, can_vouch)
     latest = favoured[is_news][sample.week[is_news].argmax()]
     news = sample[is_news & (favoured == latest)]
     figures = len(news.week), int(news.referred.sum()), float(news.usual_share.mean())
     skew = Skew(*figures, _catch_rate_if_random(news))
     damning = _low_at_best(sample, favoured == _REFERRED, standard)
-    return Sifted(kept | damning, is_recent | damning, skew, bool(is_recent.any()))
+    return Sifted(kept | damning, is_recent | damning, skew, can_vouch)
 
 
 def _favoured(sample: Sample) -> Ints:
@@ -82,45 +97,55 @@ def _favoured(sample: Sample) -> Ints:
     So an excess of referrals must also show within a class, and a lack of them counts only where
     most scans proved healthy, which reports of missed cases do not.
     """
-    known, favoured = sample[sample.is_known], np.full(len(sample.week), _FAIR)
-    week, healthy = np.unique(known.week, return_inverse=True)[1], known.label == 0
-
-    def stretches(share: Floats, times: float, among: Bools | bool = True) -> Bools:
-        ratios = known.referred * math.log(times) - np.log1p(share * (times - 1))
-        evidence = np.bincount(week, np.nan_to_num(ratios) * known.weight * among)
-        return likeliest_stretches(evidence.astype(np.float64), _TO_BEGIN, _TO_END)
-
+    healthy, week = sample.label == 0, sample.week_numbers
     in_class = [
-        stretches(known.share_in_class, _TIMES_AS_OFTEN, own) for own in (healthy, ~healthy)
+        _stretches(sample, sample.share_in_class, _TIMES_AS_OFTEN, own)[week]
+        for own in (healthy, ~healthy)
     ]
-    excess = stretches(known.usual_share, _TIMES_AS_OFTEN) & np.logical_or(*in_class)
-    lack = stretches(known.usual_share, 1 / _TIMES_AS_OFTEN)
+    excess = _stretches(sample, sample.usual_share, _TIMES_AS_OFTEN)[week]
+    lack = _stretches(sample, sample.usual_share, 1 / _TIMES_AS_OFTEN)
     stretch = np.cumsum(np.diff(lack, prepend=False))[week]
     mostly_healthy = np.bincount(stretch, healthy - 0.5)[stretch] > 0
-    favoured[sample.is_known] = np.select(
-        [excess[week], lack[week] & mostly_healthy], [_REFERRED, _OTHERS], _FAIR
-    )
-    return favoured
+    skews = [excess & np.logical_or(*in_class), lack[week] & mostly_healthy]
+    return np.select(skews, [_REFERRED, _OTHERS], _FAIR)
 
 
-def _recent_on_both_sides(sample: Sample, is_recent: Bools) -> Bools:
-    """Where one side's grades come later, the other's stay recent for as long as they do."""
-    recent = sample[is_recent]
-    lopsided = recent.week[_favoured(recent) != _FAIR]
-    return is_recent | np.isin(sample.week, lopsided)
+def _stretches(sample: Sample, share: Floats, times: float, among: Bools | bool = True) -> Bools:
+    """For each graded week, whether its scans' odds of referral are so many times the share's."""
+    ratios = np.nan_to_num(sample.referred * math.log(times) - np.log1p(share * (times - 1)))
+    # The share is one of scans, so subjects weigh on a week's whole evidence and not on each grade.
+    evidence = sample.by_week(ratios * among) * sample.by_week(sample.weight) / sample.by_week(1.0)
+    return likeliest_stretches(evidence, _TO_BEGIN, _TO_END)
+
+
+def _has_fair_grading_gone_on(sample: Sample, kept: Bools, is_skewed: Bools) -> bool:
+    if not is_skewed.any() or not kept.any():
+        return not is_skewed.any()
+    latest = sample.week[kept].max()
+    is_newest = latest > sample.week[is_skewed].max()
+    return bool(is_newest or sample.is_recent[sample.week == latest].any())
+
+
+def _came_lopsided(sample: Sample, is_recent: Bools) -> Bools:
+    """The recent grades that lean to one side, as against all those of their weeks."""
+    week = sample.week_numbers
+    share = (sample.by_week(np.nan_to_num(sample.referred)) / sample.by_week(1.0))[week]
+    leans = (_stretches(sample, share, _TIMES_AS_OFTEN**side, is_recent) for side in (1, -1))
+    lopsided: Bools = is_recent & np.logical_or(*leans)[week]
+    return lopsided
 
 
 def _low_at_best(sample: Sample, favours_referred: Bools, standard: float) -> Bools:
     """Recent cases that show a low catch rate even if every miss is among the grades.
 
-    Where only some referrals are graded, the same share of the misses is taken.
+    Where only a share of a week's referrals is graded, that share of its misses is taken.
     """
-    own, recent = sample[favours_referred], favours_referred & sample.is_recent
-    referrals = own.referrals[np.unique(own.week, return_index=True)[1]].sum()
-    share_graded = min(own.referred.sum() / referrals, 1) if referrals else 1
-    is_case = recent & (sample.label == 1)
+    is_recent = favours_referred & sample.since_first(favours_referred & sample.is_recent)
+    is_case = is_recent & (sample.label == 1)
     is_miss = is_case & (sample.referred == 0)
-    is_taken = np.diff(np.floor(is_miss.cumsum() * share_graded), prepend=0) > 0
+    graded = sample.by_week(np.nan_to_num(sample.referred))[sample.week_numbers]
+    shares = np.where(is_miss, np.minimum(graded / np.maximum(sample.referrals, 1), 1), 0)
+    is_taken = np.diff(np.floor(shares.cumsum()), prepend=0) > 0
     cases: Bools = is_case & (is_taken | ~is_miss)
     return cases & (_catch_rate(sample[cases], 1, 1).high < standard)
 

@@ -221,6 +221,7 @@ class ScanJudge(Judge[ScanState]):
         """The alarms that end by themselves when their cause does."""
         current: dict[str, Finding] = {}
         cleared: list[str] = []
+        lost: list[str] = []
         for verdict in verdicts:
             current |= verdict.review.findings
             cleared += verdict.review.cleared
@@ -234,7 +235,8 @@ class ScanJudge(Judge[ScanState]):
             if check := verdict.found.check:
                 current |= {MISSING: findings.lost_finding(check.lost)} if check.lost else {}
                 cleared += [MISSING] if check.is_whole else []
-                self._note_lost(check.lost)
+                lost += check.lost
+        self._note_lost(lost)
         for rule in cleared:
             if rule not in current:
                 self.source.alarms.resolve(rule, time, "Back within its limits.")

@@ -156,7 +156,7 @@ class Track:
         drifted = bool(check and check.drifted) or self.baseline.state.drifted_in == pane.number
         moved = reading.move is not None or history.moved_in == pane.number
         reviewed = history.reviewed_at is not None and history.reviewed_at >= rows.time.min()
-        referring = referring_of(stated, scores, reading)
+        referring = referring_of(stated, scores, reading, settings.assumed_catch_rate)
         sifted = self._sift(pane, referring, grades)
         found = Assessment(
             check, drifted, reading, moved, bool(reviewed), referring, grades[sifted.kept], sifted

@@ -311,6 +311,19 @@ def test_a_long_run_decodes_as_its_messages_do_one_by_one(odd, position):
     assert [r.reason for r in refusals] == [r.reason for _, each in alone for r in each]
 
 
+def test_a_long_backlog_keeps_each_rows_message_while_its_layout_changes():
+    layouts = [{}, {"embedding": [1, 2, 3]}, {"values": {"glare": 1}}, {"embedding": None}]
+    messages = [SCAN | {"time": at} | layouts[at // 720] for at in range(2_880)]
+    messages[1_000] = b"{"
+
+    runs, (refusal,) = Decoder(ScanSettings()).decode(list(map(as_bytes, messages)))
+
+    assert refusal.position == 1_000
+    assert [len(run.rows) for run in runs] == [720, 719, 720, 720]
+    for run in runs:
+        assert (run.rows.time == run.messages * 1_000_000).all()
+
+
 def test_cohort_values_that_python_takes_for_equal_stay_apart():
     rows, _ = decode(*(EVENT | {"cohort": {"fw": value}} for value in [1, 1.0, True] * 20))
 

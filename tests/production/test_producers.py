@@ -1,7 +1,7 @@
 """However the events were produced, each committed one counts once."""
 
 from tests.production.traffic import SMALL, Outcome, send_everything
-from tests.support.load import LIBRDKAFKA_HASHING, Sender
+from tests.support.load import LIBRDKAFKA_HASHING, Load, Sender
 
 A_DAY = SMALL.devices * SMALL.readings_a_day
 
@@ -35,6 +35,38 @@ def test_an_aborted_transaction_is_not_counted(deployment):
     deployment.wait_until_stored(2 * A_DAY)
     # The markers that end the transactions must not read as a backlog for ever.
     deployment.wait_until_caught_up()
+
+
+def test_a_committed_transaction_counts_though_an_aborted_one_surrounds_it(deployment):
+    failing, sound = (
+        Sender(deployment.client | {"transactional.id": deployment.prefix + name}) for name in "ab"
+    )
+    for each in failing, sound:
+        each.producer.init_transactions()
+        each.producer.begin_transaction()
+    failing.send(deployment.topic(), SMALL.singles([0]))
+    sound.send(deployment.topic(), SMALL.singles([1]))
+    sound.producer.commit_transaction()
+    deployment.send(SMALL.singles([2]))
+    failing.send(deployment.topic(), SMALL.singles([3]))
+    failing.producer.abort_transaction()
+
+    deployment.start_worker()
+
+    deployment.wait_until_caught_up()
+    deployment.wait_until_stored(2 * A_DAY)
+
+
+def test_every_codec_is_read_and_a_fetch_of_many_records_whole(deployment):
+    load = Load(devices=1, days=40, interval=1)
+    for number, codec in enumerate(["gzip", "snappy", "lz4", "zstd"]):
+        days = range(10 * number, 10 * number + 10)
+        deployment.send(load.singles(days), **{"compression.type": codec})
+
+    deployment.start_worker()
+
+    deployment.wait_until_caught_up()
+    deployment.wait_until_stored(load.readings)
 
 
 def test_added_partitions_are_taken_up_and_split_no_device(deployment):

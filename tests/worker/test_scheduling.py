@@ -79,6 +79,20 @@ def _event(device, time):
     return json.dumps({"device_id": device, "time": moment, "values": {"heart_rate": 60}}).encode()
 
 
+def test_records_that_were_read_before_are_not_taken_again():
+    fleet = Fleet()
+    records = [
+        SimpleNamespace(offset=at, timestamp=at, key=b"w", value=_event("w", MONDAY))
+        for at in range(300)
+    ]
+
+    for start, end in (0, 100), (100, 200), (150, 300):
+        fleet.shard.take(Batch(fleet.shard.partition, start, end, iter(records[:end]), 999), NOW)
+
+    assert list(fleet.shard.inboxes[b"w"].offsets) == list(range(300))
+    assert fleet.shard.frontier == 298
+
+
 def test_at_a_shared_midnight_the_likeliest_alarms_go_first():
     fleet = Fleet(calm=0, alarming=4, strayed=1, awake=1, garbled=0)
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
@@ -21,11 +21,11 @@ from driftward.events.messages import Event, Id, ScanEvent, Time, WearableEvent
 from driftward.events.parsing import NUL_ESCAPE, parse, parse_document, refusal_of
 from driftward.events.refusals import Reason, Refusal, RefusedError
 from driftward.events.reshaping import reshape
-from driftward.events.rows import Rows
+from driftward.events.rows import Rows, concatenate
 from driftward.events.shapes import Shape, shape_of
 from driftward.events.timestamps import event_times
 
-_MESSAGES_PER_RUN = 4_096
+_MESSAGES_AT_ONCE = 360  # so that their objects stay in the CPU's cache
 _FEWEST_FOR_A_SHAPE = 16
 _NO_EVENT = "the message holds no event"
 
@@ -77,8 +77,8 @@ class Decoder:
     def decode(self, payloads: Sequence[bytes]) -> tuple[list[Run], list[Refusal]]:
         """One source's messages, as runs of rows in their order. A bad one spoils no other."""
         runs, refusals = [], []
-        starts = range(0, len(payloads), _MESSAGES_PER_RUN)
-        pending = [(start, min(start + _MESSAGES_PER_RUN, len(payloads))) for start in starts][::-1]
+        starts = range(0, len(payloads), _MESSAGES_AT_ONCE)
+        pending = [(start, min(start + _MESSAGES_AT_ONCE, len(payloads))) for start in starts][::-1]
         while pending:
             start, end = pending.pop()
             try:
@@ -90,7 +90,7 @@ class Decoder:
                 else:
                     middle = (start + end) // 2
                     pending += (middle, end), (start, middle)
-        return runs, refusals
+        return [_joined(list(alike)) for _, alike in groupby(runs, _layout)], refusals
 
     def last_times(self, payloads: Sequence[bytes]) -> Floats:
         """The time of each message's last event; NaN for one that is not usable."""
@@ -176,6 +176,16 @@ class Decoder:
             events = standards.translate(document)
             return [each if isinstance(each, InputError) else keyed | each for each in events]
         return [document]
+
+
+def _layout(run: Run) -> object:
+    """Runs that share it can be joined with no gap to fill."""
+    return run.rows.names, {name: column.shape[1:] for name, column in run.rows.fields.items()}
+
+
+def _joined(runs: list[Run]) -> Run:
+    rows, messages = zip(*runs, strict=True)
+    return Run(concatenate(rows), np.concatenate(messages))
 
 
 def _header_type(path: str) -> Any:

@@ -20,7 +20,6 @@ def build_app(config: Config) -> App:
         broker=[f"kafka://{server}" for server in bootstrap_servers(config)],
         broker_credentials=_credentials(config),
         broker_client_id="driftward",
-        broker_max_poll_records=5_000,
         broker_session_timeout=timeout,
         broker_heartbeat_interval=min(timeout / 4, 1),
         broker_request_timeout=max(timeout, 40),

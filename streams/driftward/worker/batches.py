@@ -1,6 +1,6 @@
 """What the consumer hands over."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
 from driftward.store.offsets import Partition as Partition
@@ -23,5 +23,5 @@ class Batch(NamedTuple):
     partition: Partition
     start: int
     end: int
-    records: Sequence[KafkaRecord]
+    records: Iterable[KafkaRecord]  # to be read once; some from before `start` may come first
     topic_end: int | None  # the partition's own end, as the broker last gave it

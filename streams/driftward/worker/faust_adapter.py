@@ -1,4 +1,4 @@
-"""Every use of Faust's and aiokafka's private names. Both are pinned, and tested on real Kafka.
+"""With `fetching`, every use of Faust's and aiokafka's private names. Both are pinned.
 
 Faust spends about 100 µs on each event, so each whole fetch of a partition is one event. And since
 offsets live in the database, Faust neither seeks nor commits: a partition is read only once the
@@ -14,13 +14,14 @@ from typing import Any
 
 import faust
 from aiokafka import TopicPartition
-from aiokafka.consumer.fetcher import READ_COMMITTED, PartitionRecords
+from aiokafka.consumer.fetcher import READ_COMMITTED
 from aiokafka.errors import KafkaError, OffsetOutOfRangeError
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 from faust.types.tuples import ConsumerMessage
 
 from driftward.worker.batches import Batch, Partition
+from driftward.worker.fetching import fetch_whole_batches
 
 _SECONDS_BETWEEN_EMPTY_BATCHES = 0.25
 # A record ends a fetch's wait at once, but every other request to that broker waits with it.
@@ -79,7 +80,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
             return {}
         try:
             fetched = await super()._fetch_records(
-                consumer, wanted, _SECONDS_BETWEEN_EMPTY_BATCHES, max_records
+                consumer, wanted, _SECONDS_BETWEEN_EMPTY_BATCHES, max_records=None
             )
         except OffsetOutOfRangeError:
             self.on_out_of_range()
@@ -91,10 +92,11 @@ class _Thread(driver.AIOKafkaConsumerThread):
         return {TP(*batch.partition): [batch] for batch in self._batches(consumer, fetched)}
 
     def _batches(self, consumer: Any, fetched: Mapping[Partition, Any]) -> Iterator[Batch]:
-        for partition, records in fetched.items():
+        for partition, whole_batches in fetched.items():
             if partition in self.positions and partition in consumer.assignment():
                 state = consumer._subscription.subscription.assignment.state_value(partition)
                 start, self.positions[partition] = self.positions[partition], state.position
+                records = itertools.chain.from_iterable(whole_batches)
                 yield Batch(partition, start, state.position, records, state.lso)
 
     def verify_event_path(self, now: float, tp: TP) -> None:
@@ -160,9 +162,7 @@ class App(faust.App):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        # Copying each record into a dataclass takes longer than reading it from the wire.
-        PartitionRecords._consumer_record = lambda self, partition, record: record
-        PartitionRecords.__iter__ = lambda self: self._records_iterator or iter(())
+        fetch_whole_batches()
 
     def _new_transport(self) -> Any:
         return _Transport(self.conf.broker_consumer, self)

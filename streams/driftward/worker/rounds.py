@@ -53,7 +53,7 @@ class Rounds:
         if shard := self._pipeline.shards.get(batch.partition):
             if not shard.take(batch, time.time()):
                 self._seeks[batch.partition] = shard.position
-            elif batch.records:
+            elif batch.end > batch.start:
                 self._is_quiet, self._last_record = False, time.monotonic()
                 self._news.set()
             elif time.monotonic() - self._last_record > _SECONDS_UNTIL_QUIET:

@@ -8,6 +8,7 @@ its own offset, so that after a crash each message counts once.
 import time
 from collections import defaultdict
 from collections.abc import Container, Sequence
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from driftward.events.decoding import Decoder
@@ -21,6 +22,7 @@ from driftward.worker.inbox import Inbox
 
 # A producer sends to each partition apart, so its messages may land this far out of step.
 GRACE_MS = 1_000
+_RECORDS_AT_ONCE = 64  # so that they stay in the CPU's cache
 
 
 class Rejected(NamedTuple):
@@ -58,18 +60,19 @@ class Shard:
         """False if records were lost on the way, as Faust may do around a rebalance."""
         if batch.start > self.position:
             return False
-        records = batch.records
-        if batch.start < self.position:
-            records = [record for record in records if record.offset >= self.position]
-        self._route(records, now)
+        unread = dropwhile(lambda record: record.offset < self.position, batch.records)
+        last = None
+        while records := list(islice(unread, _RECORDS_AT_ONCE)):
+            self._route(records, now)
+            last = records[-1]
         self.position = max(self.position, batch.end)
         self.end = max(self.end, batch.topic_end or 0, self.position)
         if batch.topic_end is not None and self.position >= batch.topic_end:
             self.caught_up_at = now
         if batch.topic_end is not None and self.position >= self.end:
             self.frontier = int(now * 1_000) - GRACE_MS
-        elif records:
-            self.frontier = sent_at(records[-1], now) - 1
+        elif last:
+            self.frontier = sent_at(last, now) - 1
         return True
 
     def _route(self, records: Sequence[KafkaRecord], now: float) -> None:

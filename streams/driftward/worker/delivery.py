@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from driftward.arrays import Ints
+from driftward.arrays import Floats, Ints
 from driftward.config.common import Kind, micros
 from driftward.engine import Engine
 from driftward.events.decoding import Decoder, Run
@@ -81,10 +81,17 @@ class Mail:
 
     def decode(self, decoder: Decoder, lateness: int) -> tuple[list[Run], list[Refusal]]:
         """In the order in which the engine is to take them."""
-        order = self._interleaved(decoder, lateness)
-        if order is None:
-            runs, refusals = decoder.decode(self.payloads)
-            return list(map(self._in_order, runs)), refusals
+        if (order := self._interleaved(decoder, lateness)) is not None:
+            return self._decode_in(order, decoder)
+        runs, refusals = decoder.decode(self.payloads)
+        if not self.errand.release:
+            return runs, refusals
+        if len(runs) > 1:  # Rows are sorted only within a run, so the messages are sorted first.
+            order = self._as_sent(np.arange(len(self)), decoder.last_times(self.payloads))
+            runs, refusals = self._decode_in(order, decoder)
+        return list(map(self._in_order, runs)), refusals
+
+    def _decode_in(self, order: Ints, decoder: Decoder) -> tuple[list[Run], list[Refusal]]:
         runs, refusals = decoder.decode([self.payloads[at] for at in order])
         refusals = [each._replace(position=int(order[each.position])) for each in refusals]
         return [Run(run.rows, order[run.messages]) for run in runs], refusals
@@ -100,13 +107,14 @@ class Mail:
         return None
 
     def _in_order(self, run: Run) -> Run:
-        """Parked messages sent in the same millisecond have no order but their events' times."""
-        if not self.errand.release:
-            return run
-        direct = len(self.offsets)
-        sent = np.array([0] * direct + [stray.sent for stray, _ in self.errand.release.messages])
-        order = np.lexsort((np.where(run.messages < direct, 0, run.rows.time), sent[run.messages]))
+        order = self._as_sent(run.messages, run.rows.time)
         return Run(run.rows[order], run.messages[order])
+
+    def _as_sent(self, messages: Ints, times: Ints | Floats) -> Ints:
+        """Parked messages sent in the same millisecond have no order but their events' times."""
+        direct, parked = len(self.offsets), self.errand.release
+        sent = [0] * direct + [stray.sent for stray, _ in (parked.messages if parked else ())]
+        return np.lexsort((np.where(messages < direct, 0, times), np.array(sent)[messages]))
 
 
 def deliver(mail: Mail, decoder: Decoder, engine: Engine, bar: Bar) -> tuple[list[Rejected], int]:

@@ -79,12 +79,29 @@ def _event(device, time):
     return json.dumps({"device_id": device, "time": moment, "values": {"heart_rate": 60}}).encode()
 
 
-def test_records_that_were_read_before_are_not_taken_again():
-    fleet = Fleet()
-    records = [
+def _records(count):
+    return [
         SimpleNamespace(offset=at, timestamp=at, key=b"w", value=_event("w", MONDAY))
-        for at in range(300)
+        for at in range(count)
     ]
+
+
+def test_a_batch_that_breaks_off_doubles_nothing_when_it_comes_again():
+    shard, records = Fleet().shard, _records(300)
+
+    def broken():
+        yield from records[:200]
+        raise ValueError("the batch ends early")
+
+    with pytest.raises(ValueError, match="ends early"):
+        shard.take(Batch(shard.partition, 0, 300, broken(), 300), NOW)
+    shard.take(Batch(shard.partition, 0, 300, records, 300), NOW)
+
+    assert list(shard.inboxes[b"w"].offsets) == list(range(300))
+
+
+def test_records_that_were_read_before_are_not_taken_again():
+    fleet, records = Fleet(), _records(300)
 
     for start, end in (0, 100), (100, 200), (150, 300):
         fleet.shard.take(Batch(fleet.shard.partition, start, end, iter(records[:end]), 999), NOW)

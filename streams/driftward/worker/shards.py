@@ -65,6 +65,7 @@ class Shard:
         while records := list(islice(unread, _RECORDS_AT_ONCE)):
             self._route(records, now)
             last = records[-1]
+            self.position = last.offset + 1  # The next record may turn out unreadable.
         self.position = max(self.position, batch.end)
         self.end = max(self.end, batch.topic_end or 0, self.position)
         if batch.topic_end is not None and self.position >= batch.topic_end:
